@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.20)
+project(jobsum VERSION 0.1.0 DESCRIPTION "Job efficiency summaries for Slurm" LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
+
+include(GNUInstallDirs)
+option(BUILD_TESTING "Build the tests" ON)
+set(JOBSUM_PLUGIN_DIR "${CMAKE_INSTALL_LIBDIR}/slurm" CACHE STRING "Where the plugins go, relative to the prefix")
+set(JOBSUM_FULL_PLUGIN_DIR "${CMAKE_INSTALL_PREFIX}/${JOBSUM_PLUGIN_DIR}")
+# The build tree has the layout of an installed one, so that a plugin finds jobsum the same way in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR}")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+find_package(Threads REQUIRED)
+find_path(SLURM_INCLUDE_DIR slurm/slurmdb.h REQUIRED)
+find_library(SLURM_LIBRARY slurm REQUIRED)
+add_library(Slurm::headers INTERFACE IMPORTED)
+target_include_directories(Slurm::headers INTERFACE "${SLURM_INCLUDE_DIR}")
+
+add_subdirectory(summarizer)
+add_subdirectory(plugin)
+
+configure_file(scripts/systemd/jobsum-worker.service.in jobsum-worker.service @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/jobsum-worker.service" DESTINATION lib/systemd/system)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

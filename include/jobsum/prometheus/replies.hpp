@@ -1,0 +1,33 @@
+#pragma once
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "jobsum/prometheus/series.hpp"
+
+// The two forms in which a server sends samples. Both readers throw TooLarge past the limits on a reply.
+namespace jobsum::prometheus {
+
+struct JsonReply {
+  /// The body was whole, well-formed, and had the status "success" and its data.
+  bool success = false;
+  bool partial = false;
+  std::string error;
+  std::vector<std::string> warnings;
+  /// The data of a query for a range vector.
+  std::vector<Series> series;
+  /// The data of a query for names or values.
+  std::vector<std::string> strings;
+};
+
+[[nodiscard]] JsonReply parse_json_reply(std::string body);
+
+/// The snappy-compressed protobuf that asks for streamed chunks.
+[[nodiscard]] std::string remote_read_request(const Selector& selector, const Window& window);
+/// Nothing if a frame is damaged or cut short, or a chunk is not in the XOR encoding.
+[[nodiscard]] std::optional<std::vector<Series>> parse_remote_read_reply(std::string_view body);
+/// Appends the chunk's samples. False if it is damaged.
+[[nodiscard]] bool decode_xor_chunk(std::string_view chunk, Samples& samples);
+
+}  // namespace jobsum::prometheus

@@ -1,0 +1,70 @@
+#pragma once
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "jobsum/core/ports.hpp"
+
+namespace jobsum::slurm {
+
+/// What the slurm.conf in use says.
+struct LocalCluster {
+  std::string name;
+  std::filesystem::path conf_file;
+  std::filesystem::path state_save_location;
+};
+
+/// Starts libslurm on first use. Throws Error.
+[[nodiscard]] const LocalCluster& local_cluster();
+
+class Connection;
+
+/// One cluster's records in slurmdbd. It connects on first use, and again after an outage.
+/// Each thread needs its own.
+class Accounting final : public JobStore {
+ public:
+  /// An empty name stands for the local cluster.
+  explicit Accounting(const std::string& cluster);
+  ~Accounting() override;
+
+  [[nodiscard]] const std::string& cluster() const { return cluster_; }
+  [[nodiscard]] std::vector<std::string> clusters();
+  /// Throws Error, naming the clusters that there are, if slurmdbd does not know this one.
+  void check_cluster();
+
+  [[nodiscard]] std::vector<Run> ended_in(const Window& window) override;
+  [[nodiscard]] std::vector<Run> find(std::span<const JobId> ids) override;
+  void write(std::span<Write> writes) override;
+
+ private:
+  std::string cluster_;
+  std::unique_ptr<Connection> connection_;
+};
+
+/// Answers from slurmdbd and slurmctld, and remembers the answers for a while.
+class SlurmSite final : public Site {
+ public:
+  explicit SlurmSite(const std::string& cluster) : accounting_(cluster) {}
+
+  [[nodiscard]] const std::vector<std::string>& clusters() override;
+  [[nodiscard]] const std::vector<std::string>& aliases(const std::string& node) override;
+  [[nodiscard]] bool has_node(const std::string& name) override;
+
+ private:
+  struct KnownNode {
+    std::vector<std::string> aliases;
+    bool resolved = false;
+  };
+
+  std::map<std::string, KnownNode>& nodes();
+  void load_nodes();
+
+  Accounting accounting_;
+  std::vector<std::string> clusters_;
+  Instant clusters_expire_;
+  std::map<std::string, KnownNode> nodes_;
+  std::optional<Error> nodes_failure_;
+  Instant nodes_expire_;
+};
+
+}  // namespace jobsum::slurm

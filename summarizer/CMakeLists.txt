@@ -1,0 +1,46 @@
+find_package(Boost 1.74 REQUIRED CONFIG)
+find_package(CLI11 REQUIRED)
+find_package(CURL REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(Snappy REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+
+# A static library jobsum::<name> of the sources in a folder. Dependencies point one way, toward core.
+function(jobsum_component name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
+  file(GLOB sources CONFIGURE_DEPENDS "${name}/*.cpp")
+  add_library(jobsum_${name} STATIC ${sources})
+  add_library(jobsum::${name} ALIAS jobsum_${name})
+  list(TRANSFORM arg_USES PREPEND jobsum::)
+  target_include_directories(jobsum_${name} PUBLIC "${PROJECT_SOURCE_DIR}/include")
+  target_include_directories(jobsum_${name} SYSTEM PRIVATE "${RAPIDJSON_INCLUDE_DIR}" "${PROTOZERO_INCLUDE_DIR}")
+  target_link_libraries(jobsum_${name} PUBLIC ${arg_USES} PRIVATE fmt::fmt ${arg_LIBRARIES})
+endfunction()
+
+jobsum_component(core LIBRARIES ZLIB::ZLIB OpenSSL::Crypto)
+jobsum_component(log USES core LIBRARIES spdlog::spdlog)
+jobsum_component(config USES core LIBRARIES tomlplusplus::tomlplusplus)
+jobsum_component(prometheus USES core config log LIBRARIES CURL::libcurl Snappy::snappy Boost::headers)
+jobsum_component(slurm USES core LIBRARIES Slurm::headers "${SLURM_LIBRARY}")
+jobsum_component(pipeline USES core log LIBRARIES Threads::Threads)
+jobsum_component(report USES core)
+
+# libslurm's own plugins look for this in the program; see slurm/releases.cpp.
+target_link_options(jobsum_slurm INTERFACE "LINKER:--export-dynamic-symbol=slurmdbd_msg_type_2_str")
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS config/dialects.toml)
+file(READ config/dialects.toml dialects)
+file(CONFIGURE OUTPUT generated/dialects.inc CONTENT "R\"toml(@dialects@)toml\"\n" @ONLY)
+target_include_directories(jobsum_config SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
+
+file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(jobsum ${commands})
+target_compile_definitions(jobsum PRIVATE JOBSUM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(jobsum PRIVATE jobsum::pipeline jobsum::prometheus jobsum::report jobsum::slurm
+                                     CLI11::CLI11 fmt::fmt Slurm::headers)
+install(TARGETS jobsum)

@@ -1,0 +1,124 @@
+#include "jobsum/pipeline/backfill.hpp"
+
+#include <fmt/format.h>
+
+#include <csignal>
+#include <set>
+
+#include "jobsum/core/text.hpp"
+#include "jobsum/log/log.hpp"
+#include "jobsum/pipeline/complaints.hpp"
+#include "progress_bar.hpp"
+#include "services.hpp"
+
+namespace jobsum::cli {
+namespace {
+
+constexpr auto kDefaultSpan = 30 * 24h;
+
+std::atomic<bool> interrupted = false;
+
+/// The first signal lets the batches under way finish. A second ends the process, which loses nothing either.
+void stop_gently_on_signals() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { interrupted = true; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
+}
+
+BackfillPlan make_plan(const BackfillOptions& options) {
+  BackfillPlan plan;
+  for (const std::string& list : options.jobs) {
+    for (const std::string_view id : split(list, ", \t\r\n")) plan.jobs.push_back(JobId::parse(id));
+  }
+  if (plan.jobs.empty() && !options.jobs.empty())
+    throw UsageError("--jobs names no job", Hint{"give ids such as 123,124_1"});
+  const Time now = whole_seconds(current_time());
+  const Time until = std::min(now, parse_time(options.until, now));
+  const Time by_default = plan.jobs.empty() ? until - kDefaultSpan : Time{};
+  const Time since = options.since.empty() ? by_default : parse_time(options.since, now);
+  if (since > until) {
+    throw UsageError(fmt::format("--since {} is after {}", format_time(since), format_time(until)),
+                     Hint{"give a time in the past, before --until"});
+  }
+  plan.window = {std::max(since, Time{}) - 1s, until};
+  plan.dry_run = options.dry_run;
+  plan.rate_limit = options.rate;
+  plan.writers = options.writers;
+  return plan;
+}
+
+/// Tells the user how it goes.
+class Account {
+ public:
+  explicit Account(const BackfillPlan& plan) : dry_run_(plan.dry_run) {
+    for (const JobId& id : plan.jobs) unseen_.insert(to_string(id));
+  }
+
+  void add(std::span<const Verdict> verdicts, double share_done) {
+    bar_.clear();
+    for (const Verdict& verdict : verdicts) {
+      const Run& run = verdict.run;
+      if (!verdict.outage) complaints_.say(verdict.complaint(), current_time());
+      if (dry_run_ && !verdict.new_comment.empty()) {
+        fmt::print("{} {} {}\n", to_string(run.public_id), format_time(*run.end), verdict.new_comment);
+      }
+      if (unseen_.empty()) continue;
+      for (const JobId& name : {run.public_id, JobId{run.public_id.number}, JobId{run.id}})
+        unseen_.erase(to_string(name));
+    }
+    tally_.add(verdicts);
+    bar_.show(tally_.total(), share_done);
+  }
+
+  void close() {
+    bar_.clear();
+    fmt::print("{}{} runs: {}\n", dry_run_ ? "Dry run, nothing written. " : "", tally_.total(),
+               tally_.to_string());
+    std::fflush(stdout);
+  }
+
+  [[nodiscard]] int status() const {
+    if (interrupted) throw Error("interrupted", Hint{"run it again to go on"});
+    if (!unseen_.empty()) {
+      throw Error(fmt::format("found no ended run of job {}",
+                              excerpt(fmt::format("{}", fmt::join(unseen_, ", ")), 200)),
+                  Hint{"check the ids and the cluster with sacct"});
+    }
+    return tally_[Outcome::failed] > 0 ? kFailed : kDone;
+  }
+
+ private:
+  bool dry_run_;
+  std::set<std::string> unseen_;
+  ProgressBar bar_;
+  Complaints complaints_;
+  Tally tally_;
+};
+
+}  // namespace
+
+int run_backfill(const CommonOptions& common, const BackfillOptions& options) {
+  BackfillPlan plan = make_plan(options);
+  Services services(common, options.cluster);
+  plan.policy = services.policy();
+  plan.policy.force = options.force;
+  slurm::Accounting(options.cluster).check_cluster();
+
+  Account account(plan);
+  stop_gently_on_signals();
+  try {
+    backfill(
+        plan, services.source,
+        {[&] { return std::make_unique<slurm::Accounting>(options.cluster); },
+         [&](std::span<const Verdict> verdicts, double share_done) { account.add(verdicts, share_done); },
+         interrupted});
+  } catch (const Error& error) {
+    account.close();
+    throw Error(fmt::format("stopped early, and can be run again: {}", error.what()));
+  }
+  account.close();
+  return account.status();
+}
+
+}  // namespace jobsum::cli

@@ -1,0 +1,141 @@
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+#include <slurm/slurm_version.h>
+
+#include <csignal>
+
+#include "commands.hpp"
+#include "jobsum/core/error.hpp"
+#include "jobsum/log/log.hpp"
+
+namespace jobsum::cli {
+namespace {
+
+struct Options {
+  CommonOptions common;
+  ReportOptions report;
+  BackfillOptions backfill;
+  DecodeOptions decode;
+  WorkerOptions worker;
+};
+
+void add_cluster(CLI::App& app, std::string& cluster) {
+  app.add_option("-c,--cluster", cluster, "A cluster in slurmdbd other than the local one")
+      ->type_name("NAME");
+}
+
+void add_report(CLI::App& app, ReportOptions& options) {
+  app.add_option("JOBID", options.jobs, "Jobs to report on: 123, 123_4 or 123+1");
+  add_cluster(app, options.cluster);
+  app.add_flag("-j,--json", options.json, "Print the figures as JSON");
+  app.add_flag("-b,--base64", options.base64, "Print the summary as it is stored, without \"JS1:\"");
+  app.add_flag("-f,--force", options.force, "Work the figures out afresh from Prometheus; store nothing");
+}
+
+void add_backfill(CLI::App& app, BackfillOptions& options) {
+  app.add_option("--since", options.since,
+                 "Runs that ended from this time on (default: 30 days before --until)")
+      ->type_name("T");
+  app.add_option("--until", options.until, "Runs that ended up to this time (default: now)")->type_name("T");
+  add_cluster(app, options.cluster);
+  app.add_option("--jobs", options.jobs, "Only these jobs, however old; separate them by commas")
+      ->type_name("IDS");
+  app.add_flag("--force", options.force, "Also replace a summary that covers as much as the new one");
+  app.add_flag("--dry-run", options.dry_run, "Print what would be stored, and store nothing");
+  app.add_option("--rate", options.rate, "At most this many runs a second")
+      ->check(CLI::Range(0.01, 1e9))
+      ->type_name("N");
+  app.add_option("--writers", options.writers, "Connections that write to slurmdbd (default: 2)")
+      ->check(CLI::Range(1, 8))
+      ->type_name("N");
+  app.footer("T is 2026-03-01, 2026-03-01T08:00, now-7days or 7d.");
+}
+
+void add_worker(CLI::App& app, WorkerOptions& options) {
+  CLI::Option* folder =
+      app.add_option("--state-dir", options.state_dir, "The folder for its lock and watermark")
+          ->type_name("DIR");
+  app.add_flag("--doorbell", options.doorbell)->group("");
+  app.add_flag("--marked", options.marked)->group("")->needs(folder);
+}
+
+void add_commands(CLI::App& app, Options& options) {
+  app.set_version_flag("--version", fmt::format("jobsum {} for Slurm {}.{:02}.{}", JOBSUM_VERSION,
+                                                SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER),
+                                                SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER),
+                                                SLURM_VERSION_MICRO(SLURM_VERSION_NUMBER)));
+  app.fallthrough()->require_subcommand(0, 1);
+  const std::string everywhere = "Options of every command";
+  app.add_option("--config", options.common.config,
+                 "The configuration (default: jobsum.toml beside slurm.conf)")
+      ->type_name("FILE")
+      ->group(everywhere);
+  app.add_flag("-d,--debug", options.common.debug, "Say what is being asked and done")->group(everywhere);
+  app.add_flag("-S,--syslog", options.common.syslog, "Send messages to syslog too")->group(everywhere);
+  add_report(app, options.report);
+  add_report(*app.add_subcommand("report", "Report on jobs; the word itself can be left out"),
+             options.report);
+  add_backfill(*app.add_subcommand("backfill", "Store summaries for runs that have ended"), options.backfill);
+  app.add_subcommand("decode", "Print what a stored summary holds")
+      ->add_option("TOKEN", options.decode.token,
+                   "JS1:..., or - to read one from each line of standard input");
+  add_worker(*app.add_subcommand("worker", "Store a summary for each run as it ends"), options.worker);
+}
+
+/// CLI11 lets `jobsum 12 backfill` and `jobsum -c other backfill` pass, and the command would ignore both.
+void reject_report_options(const CLI::App& app, const std::string& command) {
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->count() > 0 && option->get_group() == "Options") {
+      const std::string word = option->get_positional() ? option->results().front() : option->get_name();
+      throw UsageError(fmt::format("{} does not take {} there", command, word),
+                       Hint{fmt::format("see `jobsum {} --help`", command)});
+    }
+  }
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("How well Slurm jobs used their CPUs, memory and GPUs.", "jobsum");
+  Options options;
+  add_commands(app, options);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& asked_for_help) {
+    return app.exit(asked_for_help);
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what(), Hint{"see `jobsum --help`"});
+  }
+  if (options.common.debug) log::enable_debug();
+  if (options.common.syslog) log::also_to_syslog();
+
+  const std::string command =
+      app.get_subcommands().empty() ? "report" : app.get_subcommands().front()->get_name();
+  if (command == "report") return run_report(options.common, options.report);
+  reject_report_options(app, command);
+  if (command == "backfill") return run_backfill(options.common, options.backfill);
+  if (command == "decode") return run_decode(options.decode);
+  return options.worker.marked ? run_marked_worker(options.common, options.worker)
+                               : run_worker(options.common, options.worker);
+}
+
+}  // namespace
+}  // namespace jobsum::cli
+
+int main(int argc, char** argv) {
+  using namespace jobsum;
+  // libslurm writes to slurmdbd's socket without guarding against its having closed.
+  std::signal(SIGPIPE, SIG_IGN);
+  try {
+    const int status = cli::run(argc, argv);
+    if (std::fflush(stdout) != 0)
+      throw std::system_error(errno, std::generic_category(), "cannot write the output");
+    return status;
+  } catch (const UsageError& error) {
+    log::error(error.what());
+    return cli::kWrongUsage;
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::broken_pipe) log::error(error.what());
+  } catch (const std::exception& error) {
+    log::error(error.what());
+  }
+  return cli::kFailed;
+}

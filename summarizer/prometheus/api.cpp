@@ -1,0 +1,166 @@
+#include "jobsum/prometheus/api.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "http.hpp"
+#include "jobsum/core/text.hpp"
+#include "jobsum/log/log.hpp"
+
+namespace jobsum::prometheus {
+namespace {
+
+/// Thanos and VictoriaMetrics would otherwise answer in part, from downsampled data, or from a cache that
+/// hides the newest samples. Other servers ignore these.
+constexpr std::string_view kWholeAndRaw =
+    "partial_response=false&max_source_resolution=0s&deny_partial_response=1&nocache=1";
+constexpr std::size_t kQuotedBytes = 300;
+
+std::string unix_time(Instant time) { return fmt::format("{:.3f}", to_seconds(time.time_since_epoch())); }
+
+std::string index_parameters(const Window& window) {
+  return fmt::format("start={}&end={}&{}", unix_time(window.after), unix_time(window.until), kWholeAndRaw);
+}
+
+bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+/// Servers use the same statuses for faults that a smaller request would not cure, so the words decide.
+bool names_a_limit(long status, std::string_view said) {
+  static constexpr std::array<std::string_view, 6> kWords{
+      "too many samples", "too long", "limit", "err-mimir-max-", "-search.max", "cannot select more"};
+  if (status == 413 || status == 414) return true;
+  return (status == 400 || status == 422 || status == 500) &&
+         std::ranges::any_of(kWords, [&](std::string_view word) { return contains(said, word); });
+}
+
+Hint hint_for(long status) {
+  if (status == 401 || status == 403) return {"check the credentials and headers under [prometheus]"};
+  if (status == 429 || status >= 500) return {"check the server's load and its log"};
+  if (status >= 300 && status < 400)
+    return {"jobsum follows no redirect, so set prometheus.url to where it leads"};
+  return {"check that prometheus.url, with its prefix, is where /api/v1/query is served"};
+}
+
+void tidy_samples(Samples& samples, const Window& window) {
+  std::erase_if(samples, [&](const Sample& sample) {
+    return !window.contains(sample.time) || !std::isfinite(sample.value);
+  });
+  if (std::ranges::adjacent_find(samples, std::ranges::greater_equal(), &Sample::time) == samples.end())
+    return;
+  std::ranges::stable_sort(samples, {}, &Sample::time);
+  samples.erase(std::unique(samples.begin(), samples.end(),
+                            [](const Sample& a, const Sample& b) { return a.time == b.time; }),
+                samples.end());
+}
+
+/// Servers and transports differ in order, edges and staleness markers, and may send one series in parts.
+std::vector<Series> tidy(std::vector<Series> parts, const Window& window) {
+  for (Series& part : parts) std::ranges::sort(part.labels);
+  if (!std::ranges::is_sorted(parts, {}, &Series::labels))
+    std::ranges::stable_sort(parts, {}, &Series::labels);
+  std::vector<Series> whole;
+  whole.reserve(parts.size());
+  for (Series& part : parts) {
+    if (whole.empty() || whole.back().labels != part.labels) {
+      whole.push_back(std::move(part));
+    } else {
+      whole.back().samples.insert(whole.back().samples.end(), part.samples.begin(), part.samples.end());
+    }
+  }
+  for (Series& series : whole) tidy_samples(series.samples, window);
+  std::erase_if(whole, [](const Series& series) { return series.samples.empty(); });
+  return whole;
+}
+
+}  // namespace
+
+Api::Api(ServerSettings settings)
+    : settings_(std::move(settings)),
+      http_(std::make_unique<HttpClient>(settings_)),
+      remote_read_(settings_.remote_read ? RemoteRead::untried : RemoteRead::absent) {}
+
+Api::~Api() = default;
+
+std::vector<Series> Api::samples(const Selector& selector, const Window& window) {
+  if (window.length() <= 0ms) return {};
+  log::debug(fmt::format("asking for {}[{}ms] at {}", to_promql(selector), window.length().count(),
+                         unix_time(window.until)));
+  if (remote_read_ != RemoteRead::absent) {
+    if (auto series = streamed_samples(selector, window)) {
+      remote_read_ = RemoteRead::works;
+      return tidy(std::move(*series), window);
+    }
+  }
+  // Whatever went wrong with remote read, JSON either works or says what it was.
+  std::vector<Series> series = json_samples(selector, window);
+  if (remote_read_ == RemoteRead::untried) remote_read_ = RemoteRead::absent;
+  return tidy(std::move(series), window);
+}
+
+std::optional<std::vector<Series>> Api::streamed_samples(const Selector& selector, const Window& window) {
+  const Response response = http_->send({"/api/v1/read",
+                                         remote_read_request(selector, window),
+                                         {"Content-Type: application/x-protobuf", "Content-Encoding: snappy",
+                                          "X-Prometheus-Remote-Read-Version: 0.1.0"}});
+  if (response.status != 200 || !response.content_type.starts_with("application/x-streamed-protobuf"))
+    return std::nullopt;
+  return parse_remote_read_reply(response.body);
+}
+
+std::vector<Series> Api::json_samples(const Selector& selector, const Window& window) {
+  const std::string query = fmt::format("{}[{}ms]", to_promql(selector), window.length().count());
+  return ask({"/api/v1/query",
+              fmt::format("query={}&time={}&{}", url_encode(query), unix_time(window.until), kWholeAndRaw),
+              {}})
+      .series;
+}
+
+std::vector<std::string> Api::label_names(const Window& window) {
+  return ask({"/api/v1/labels?" + index_parameters(window), {}, {}}).strings;
+}
+
+std::vector<std::string> Api::label_values(std::string_view label, const Selector& selector,
+                                           const Window& window) {
+  std::string path = fmt::format("/api/v1/label/{}/values?{}", url_encode(label), index_parameters(window));
+  if (!selector.empty()) path += "&match%5B%5D=" + url_encode(to_promql(selector));
+  return ask({path, {}, {}}).strings;
+}
+
+JsonReply Api::ask(const Request& request) {
+  Response response = http_->send(request);
+  const std::string opening = response.body.substr(0, 4 * kQuotedBytes);
+  JsonReply reply = parse_json_reply(std::move(response.body));
+  if (response.status != 200 || !reply.success)
+    fail(response.status, reply.error.empty() ? opening : reply.error);
+  std::erase_if(reply.warnings, [&](const std::string& warning) {
+    return std::ranges::any_of(settings_.harmless_warnings,
+                               [&](const std::string& part) { return contains(warning, part); });
+  });
+  const std::string server = without_password(settings_.url);
+  if (reply.partial) {
+    throw Outage(fmt::format("Prometheus at {} answered only in part", server),
+                 Hint{"check that all its storage nodes are up"});
+  }
+  if (!reply.warnings.empty()) {
+    throw Outage(fmt::format("Prometheus at {} warned \"{}\", so its answer may be partial", server,
+                             excerpt(reply.warnings.front(), kQuotedBytes)),
+                 Hint{"if that warning never means missing samples, add it to prometheus.harmless_warnings"});
+  }
+  return reply;
+}
+
+void Api::fail(long status, const std::string& said) const {
+  const std::string cause = fmt::format(
+      "Prometheus at {} answered HTTP {}{}: \"{}\"", without_password(settings_.url), status,
+      status == 200 ? " with something other than a whole reply" : "", excerpt(said, kQuotedBytes));
+  if (names_a_limit(status, said)) throw TooLarge(cause, Hint{"raise that limit on the server"});
+  if (status >= 400 && status < 500 && status != 429) throw Refused(cause, hint_for(status));
+  throw Outage(cause, hint_for(status));
+}
+
+}  // namespace jobsum::prometheus

@@ -1,0 +1,190 @@
+#include "fetcher.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "scrapes.hpp"
+#include "selectors.hpp"
+
+namespace jobsum::prometheus {
+namespace {
+
+/// More runs or hosts in a request save the server nothing, and VictoriaMetrics takes queries of only 16 kB.
+constexpr std::size_t kPerRequest = 200;
+/// About 7 MB of JSON. The server's memory grows with the reply.
+constexpr double kSamplesPerRequest = 250'000;
+/// Each series costs as much as this many samples, for its labels.
+constexpr double kSeriesWeight = 30;
+constexpr double kSeriesPerDevice = 6;
+/// Without a job label, a request gets every GPU of a host.
+constexpr double kGpusPerHost = 4;
+constexpr auto kShortestSlice = 1min;
+/// When even the shortest slice is too large for this many runs in a row, the server is at fault.
+constexpr int kHopelessRuns = 3;
+
+Window window_of(std::span<Subject* const> subjects) {
+  Window window = subjects.front()->run->window();
+  for (const Subject* subject : subjects) window = window.joined(subject->run->window());
+  return window;
+}
+
+std::string ids_of(std::span<Subject* const> subjects) {
+  std::vector<const Run*> runs;
+  std::ranges::transform(subjects, std::back_inserter(runs), &Subject::run);
+  return id_pattern(runs);
+}
+
+double series_of(const Run& run, const Dialect& dialect) {
+  const auto nodes = static_cast<double>(run.nodes.size());
+  if (dialect.kind == DeviceKind::gpu)
+    return kSeriesPerDevice * std::max<double>(nodes, run.allocation.gpus.value_or(0));
+  return kSeriesPerDevice * nodes + (dialect.sum_over.empty() ? 0 : run.allocation.cpus.value_or(0));
+}
+
+}  // namespace
+
+bool Fetcher::fetch(std::vector<Subject*> subjects) {
+  whole_window_ = window_of(subjects);
+  std::ranges::stable_sort(subjects, {}, [](const Subject* subject) { return subject->run->end; });
+  for (Subjects rest(subjects); !rest.empty(); rest = rest.subspan(std::min(rest.size(), kPerRequest))) {
+    fetch_runs(rest.first(std::min(rest.size(), kPerRequest)));
+  }
+  return found_;
+}
+
+void Fetcher::fetch_runs(Subjects subjects) {
+  try {
+    const std::vector<Host> hosts = dialect_.owner ? list_hosts(subjects) : std::vector<Host>();
+    if ((dialect_.owner && hosts.empty()) || fetch_at_once(subjects, hosts)) return;
+    if (subjects.size() == 1) {
+      return fetch_hosts(subjects, dialect_.owner || subjects.front()->run->nodes.size() == 1
+                                       ? hosts
+                                       : list_hosts(subjects));
+    }
+  } catch (const Outage&) {
+    throw;
+  } catch (const Error& error) {
+    if (subjects.size() == 1) return context_.sink.fail(subjects.front()->index, error);
+  }
+  fetch_runs(subjects.first(subjects.size() / 2));
+  fetch_runs(subjects.subspan(subjects.size() / 2));
+}
+
+void Fetcher::fetch_hosts(Subjects subject, Hosts hosts) {
+  if (hosts.size() > 1) {
+    for (const Hosts half : {hosts.first(hosts.size() / 2), hosts.subspan(hosts.size() / 2)}) {
+      if (!fetch_at_once(subject, half)) fetch_hosts(subject, half);
+    }
+    return;
+  }
+  for (long slices = std::max(2L, requests_needed(subject, hosts));; slices *= 4) {
+    try {
+      return fetch_in_slices(subject, hosts, slices);
+    } catch (const TooLarge& error) {
+      if (window_of(subject).length() / slices >= kShortestSlice) continue;
+      if (++hopeless_in_a_row_ >= kHopelessRuns) throw Outage(error.what());
+      throw;
+    }
+  }
+}
+
+bool Fetcher::fetch_at_once(Subjects subjects, Hosts hosts) try {
+  if (hosts.size() > kPerRequest || requests_needed(subjects, hosts) > 1) return false;
+  fetch_in_slices(subjects, hosts, 1);
+  return true;
+} catch (const TooLarge&) {
+  return false;
+}
+
+void Fetcher::fetch_in_slices(Subjects subjects, Hosts hosts, long slices) {
+  std::vector<std::string> instances;
+  for (const Host& host : hosts) instances.insert(instances.end(), host.begin(), host.end());
+  const std::string ids = ids_of(subjects);
+  const Selector selector = on_instances(dialect_selector(dialect_, dialect_.metrics(), ids), instances);
+  const Window window = window_of(subjects);
+  Collector collector(subjects, dialect_, context_.settings, context_.site, context_.interval);
+  for (long i = 0; i < slices; ++i) {
+    const Window slice{window.after + window.length() * i / slices,
+                       window.after + window.length() * (i + 1) / slices};
+    std::vector<Series> owners;
+    if (dialect_.owner) {
+      owners = context_.api.samples(on_instances(owner_selector(*dialect_.owner, ids), instances), slice);
+      if (owners.empty()) continue;
+    }
+    collector.add(context_.api.samples(selector, slice), owners);
+  }
+  deliver(subjects, std::move(collector).finish());
+  hopeless_in_a_row_ = 0;
+}
+
+/// The hosts that may have the runs' series.
+std::vector<Fetcher::Host> Fetcher::list_hosts(Subjects subjects) {
+  if (!instances_ || !dialect_.owner) {
+    std::vector<std::string> metrics = key_metrics(dialect_);
+    if (dialect_.owner) metrics.push_back(dialect_.owner->metric);
+    instances_ =
+        context_.api.label_values(kInstanceLabel, dialect_selector(dialect_, metrics, ids_of(subjects)),
+                                  dialect_.owner ? whole_window_ : window_of(subjects));
+  }
+  std::set<std::string> distinct;
+  for (const Subject* subject : subjects)
+    distinct.insert(subject->run->nodes.begin(), subject->run->nodes.end());
+  const std::vector<std::string> nodes(distinct.begin(), distinct.end());
+  NodeNames names(nodes, context_.site);
+
+  std::map<std::string_view, Host> listed;
+  std::map<std::string_view, Host> unknown;
+  for (const std::string& instance : *instances_) {
+    const std::array host{host_of(instance)};
+    if (const std::string* node = names.find(host)) {
+      listed[*node].push_back(instance);
+    } else if (!names.is_other_node(host)) {
+      unknown[host.front()].push_back(instance);
+    }
+  }
+  if (listed.size() < nodes.size()) listed.merge(unknown);
+  std::vector<Host> hosts;
+  for (auto& [name, host] : listed) hosts.push_back(std::move(host));
+  return hosts;
+}
+
+long Fetcher::requests_needed(Subjects subjects, Hosts hosts) const {
+  const auto weight = [&](const Window& window) {
+    return kSeriesWeight + to_seconds(window.length()) / to_seconds(context_.interval);
+  };
+  const auto host_count = static_cast<double>(hosts.size());
+  double samples = 0;
+  if (dialect_.owner) {
+    samples = host_count * kGpusPerHost * kSeriesPerDevice * weight(window_of(subjects));
+  } else {
+    for (const Subject* subject : subjects)
+      samples += series_of(*subject->run, dialect_) * weight(subject->run->window());
+    if (!hosts.empty()) samples *= host_count / static_cast<double>(subjects.front()->run->nodes.size());
+  }
+  return std::lround(std::ceil(samples / kSamplesPerRequest));
+}
+
+void Fetcher::deliver(Subjects subjects, Collector::Result result) {
+  std::map<std::size_t, Window> windows;
+  for (const Subject* subject : subjects) windows.emplace(subject->index, subject->run->window());
+  std::vector<ScrapeQuestion> questions;
+  for (Finding& finding : result.findings) {
+    const DeviceSamples& device = finding.samples;
+    const Window& window = windows.at(finding.run);
+    if (device.leading_samples().size() > 2 && device.interval > 0ms) context_.interval = device.interval;
+    const bool gap = device.kind == DeviceKind::cgroup &&
+                     covered_share(device.leading_samples(), window, device.interval) < 1;
+    if (gap || device.interval == 0ms) questions.push_back({&finding, window});
+  }
+  add_scrapes(context_.api, std::move(questions), context_.settings.cluster_label, context_.interval);
+
+  for (Finding& finding : result.findings) {
+    finding.samples.rank = context_.rank;
+    if (finding.samples.interval == 0ms) finding.samples.interval = context_.interval;
+    context_.sink.take(finding.run, finding.samples);
+    found_ = true;
+  }
+  for (const auto& [run, error] : result.failures) context_.sink.fail(run, error);
+}
+
+}  // namespace jobsum::prometheus

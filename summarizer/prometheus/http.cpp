@@ -1,0 +1,161 @@
+#include "http.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <thread>
+
+#include "jobsum/prometheus/series.hpp"
+
+namespace jobsum::prometheus {
+namespace {
+
+using HeaderList = std::unique_ptr<curl_slist, void (*)(curl_slist*)>;
+
+constexpr int kAttempts = 4;
+constexpr Milliseconds kFirstPause = 250ms;
+constexpr Milliseconds kConnectTimeout = 10s;
+
+CURL* new_handle() {
+  static const CURLcode kStarted = curl_global_init(CURL_GLOBAL_DEFAULT);
+  CURL* handle = kStarted == CURLE_OK ? curl_easy_init() : nullptr;
+  if (handle == nullptr) throw Error("libcurl failed to start");
+  return handle;
+}
+
+std::size_t receive(char* bytes, std::size_t /*one*/, std::size_t count, void* target) noexcept try {
+  auto& body = *static_cast<std::string*>(target);
+  if (body.size() + count > kMaxReplyBytes) return 0;
+  body.append(bytes, count);
+  return count;
+} catch (const std::bad_alloc&) {
+  return 0;
+}
+
+HeaderList to_list(const std::vector<std::string>& headers) {
+  HeaderList list(nullptr, curl_slist_free_all);
+  for (const std::string& header : headers) {
+    curl_slist* head = curl_slist_append(list.get(), header.c_str());
+    if (head == nullptr) throw std::bad_alloc();
+    if (!list) list.reset(head);
+  }
+  return list;
+}
+
+bool may_pass(long status) { return status == 429 || (status >= 500 && status != 501); }
+
+Hint hint_for(CURLcode code) {
+  switch (code) {
+    case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_SSL_CACERT_BADFILE:
+      return {
+          "set prometheus.ca_file to the CA that signed its certificate, and use the name on the "
+          "certificate"};
+    case CURLE_SSL_CERTPROBLEM:
+      return {"check prometheus.cert_file and prometheus.key_file"};
+    case CURLE_OPERATION_TIMEDOUT:
+      return {"check the server's load, or raise prometheus.timeout"};
+    default:
+      return {"check that it runs, and prometheus.url"};
+  }
+}
+
+}  // namespace
+
+std::string url_encode(std::string_view text) {
+  if (text.empty()) return {};
+  const std::unique_ptr<char, void (*)(void*)> encoded(
+      curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free);
+  if (!encoded) throw std::bad_alloc();
+  return encoded.get();
+}
+
+HttpClient::HttpClient(const ServerSettings& settings)
+    : settings_(settings), curl_(new_handle(), curl_easy_cleanup) {
+  CURL* curl = curl_.get();
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_USERAGENT, "jobsum");
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(kConnectTimeout.count()));
+  // An empty proxy also turns off $http_proxy, which on a login node leads out of the cluster.
+  curl_easy_setopt(curl, CURLOPT_PROXY, settings.proxy.c_str());
+  curl_easy_setopt(curl, CURLOPT_NOPROXY, "");
+  if (!settings.ca_file.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, settings.ca_file.c_str());
+  if (!settings.cert_file.empty()) curl_easy_setopt(curl, CURLOPT_SSLCERT, settings.cert_file.c_str());
+  if (!settings.key_file.empty()) curl_easy_setopt(curl, CURLOPT_SSLKEY, settings.key_file.c_str());
+}
+
+/// Secrets are read for each request, so that a rotated one takes effect at once.
+std::vector<std::string> HttpClient::authorize() try {
+  std::vector<std::string> headers;
+  for (const auto& [name, value] : settings_.headers) headers.push_back(fmt::format("{}: {}", name, value));
+  for (const auto& [name, file] : settings_.header_files)
+    headers.push_back(fmt::format("{}: {}", name, read_secret(file)));
+  if (!settings_.bearer_token_file.empty()) {
+    headers.push_back("Authorization: Bearer " + read_secret(settings_.bearer_token_file));
+  }
+  if (!settings_.username.empty())
+    curl_easy_setopt(curl_.get(), CURLOPT_USERNAME, settings_.username.c_str());
+  if (!settings_.password_file.empty()) {
+    curl_easy_setopt(curl_.get(), CURLOPT_PASSWORD, read_secret(settings_.password_file).c_str());
+  }
+  return headers;
+} catch (const Error& error) {
+  throw Outage(error.what());
+}
+
+Response HttpClient::send(const Request& request) {
+  std::vector<std::string> headers = authorize();
+  headers.insert(headers.end(), request.headers.begin(), request.headers.end());
+  headers.emplace_back("Expect:");
+  const HeaderList list = to_list(headers);
+  CURL* curl = curl_.get();
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, list.get());
+  curl_easy_setopt(curl, CURLOPT_URL, (settings_.url + request.path).c_str());
+  curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body.size()));
+  curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.data());
+  if (request.body.empty()) curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
+
+  const auto deadline = std::chrono::steady_clock::now() + settings_.timeout;
+  const auto time_left = [&] {
+    return std::chrono::ceil<Milliseconds>(deadline - std::chrono::steady_clock::now());
+  };
+  Milliseconds pause = kFirstPause;
+  for (int attempt = 1;; ++attempt, pause *= 2) {
+    Response response = perform(std::max(time_left(), 1ms));
+    curl_off_t asked_seconds = 0;
+    curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &asked_seconds);
+    pause = std::max<Milliseconds>(pause, Seconds(std::clamp<curl_off_t>(asked_seconds, 0, 86'400)));
+    if (!may_pass(response.status) || attempt == kAttempts || pause >= time_left()) return response;
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+Response HttpClient::perform(Milliseconds time_left) {
+  Response response;
+  std::array<char, CURL_ERROR_SIZE> detail{};
+  CURL* curl = curl_.get();
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, static_cast<long>(time_left.count()));
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &response.body);
+  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail.data());
+  const CURLcode code = curl_easy_perform(curl);
+  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, nullptr);
+  if (code == CURLE_WRITE_ERROR) {
+    throw TooLarge(fmt::format("a reply from Prometheus is over the limit of {} MiB", kMaxReplyBytes >> 20U));
+  }
+  if (code != CURLE_OK) {
+    // libcurl's own words for a wrong URL can quote the password in it.
+    const bool quotable = detail.front() != '\0' && code != CURLE_URL_MALFORMAT;
+    throw Outage(fmt::format("no answer from Prometheus at {}: {}", without_password(settings_.url),
+                             quotable ? detail.data() : curl_easy_strerror(code)),
+                 hint_for(code));
+  }
+  const char* type = nullptr;
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response.status);
+  curl_easy_getinfo(curl, CURLINFO_CONTENT_TYPE, &type);
+  if (type != nullptr) response.content_type = type;
+  return response;
+}
+
+}  // namespace jobsum::prometheus

@@ -1,0 +1,113 @@
+#include "connection.hpp"
+
+#include <fmt/format.h>
+#include <slurm/slurm_errno.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "jobsum/core/text.hpp"
+#include "jobsum/slurm/accounting.hpp"
+#include "record.hpp"
+
+// libslurm exports its copy of slurm.conf. The public way to get one is a call to slurmctld, which may be
+// down.
+extern "C" slurm_conf_t slurm_conf;
+
+namespace jobsum::slurm {
+
+const LocalCluster& local_cluster() {
+  static const LocalCluster kCluster = [] {
+    // libslurm would wait a minute for the file and then end the process.
+    if (const char* file = std::getenv("SLURM_CONF"); file != nullptr && access(file, R_OK) != 0) {
+      throw Error(fmt::format("cannot read {}: {}", file, errno_text()), Hint{"correct or unset SLURM_CONF"});
+    }
+    slurm_init(nullptr);
+    if (!text_of(slurm_conf.accounting_storage_type).ends_with("slurmdbd")) {
+      throw Error(fmt::format("{} sets up no accounting database", text_of(slurm_conf.slurm_conf)),
+                  Hint{"jobsum needs AccountingStorageType=accounting_storage/slurmdbd"});
+    }
+    return LocalCluster{text_of(slurm_conf.cluster_name), text_of(slurm_conf.slurm_conf),
+                        text_of(slurm_conf.state_save_location)};
+  }();
+  return kCluster;
+}
+
+void* Connection::handle() {
+  if (handle_ == nullptr) {
+    static std::mutex opening;  // libslurm loads its plugins on the first connection.
+    const std::lock_guard lock(opening);
+    uint16_t flags = 0;
+    errno = 0;
+    handle_ = slurmdb_connection_get(&flags);
+    // It returns a handle even when slurmdbd is down.
+    if (errno != 0 || handle_ == nullptr) throw failure("connect to");
+  }
+  errno = 0;
+  return handle_;
+}
+
+void Connection::close() {
+  if (handle_ != nullptr) slurmdb_connection_close(&handle_);
+  handle_ = nullptr;
+}
+
+Outage Connection::failure(std::string_view action) {
+  const int cause = errno;
+  close();
+  Hint hint{"check that slurmdbd and its database run, for instance with `sacct -X`"};
+  if (cause == ESLURM_ACCESS_DENIED)
+    hint.text = "run this as root, as SlurmUser, or as a user with AdminLevel=Operator";
+  if (cause == ESLURM_DB_QUERY_TOO_WIDE)
+    hint.text = "ask for a shorter time than slurmdbd's MaxQueryTimeRange";
+  return {
+      fmt::format("cannot {} slurmdbd: {}", action, cause == 0 ? "it gave no answer" : slurm_strerror(cause)),
+      hint};
+}
+
+int Connection::modify(slurmdb_job_cond_t* condition, slurmdb_job_rec_t* change) {
+  const OwnedList<char> changed(slurmdb_job_modify(handle(), condition, change));
+  // For no match, 22.05 returns an empty list and later releases this error.
+  if (changed.get() == nullptr && errno != SLURM_NO_CHANGE_IN_DATA) throw failure("write to");
+  return changed.size();
+}
+
+void Connection::commit() {
+  if (slurmdb_connection_commit(handle(), true) != SLURM_SUCCESS) throw failure("commit to");
+}
+
+void Connection::roll_back() {
+  // Closing the connection is as good as a rollback.
+  if (handle_ != nullptr && slurmdb_connection_commit(handle_, false) != SLURM_SUCCESS) close();
+}
+
+const TresNames& Connection::tres_names(std::string_view tres) {
+  std::vector<unsigned> unknown;
+  for (const std::string_view item : split(tres, ",")) {
+    const auto id = parse_number<unsigned>(item.substr(0, item.find('=')));
+    if (id && !tres_names_.contains(*id)) unknown.push_back(*id);
+  }
+  if (unknown.empty()) return tres_names_;
+  slurmdb_tres_cond_t all{};
+  slurmdb_init_tres_cond(&all, false);
+  all.with_deleted = 1;
+  get<slurmdb_tres_rec_t>(slurmdb_tres_get, &all).for_each([&](const slurmdb_tres_rec_t& record) {
+    const bool named = record.name != nullptr && *record.name != '\0';
+    tres_names_[record.id] = named ? fmt::format("{}/{}", record.type, record.name) : record.type;
+  });
+  for (const unsigned id : unknown) tres_names_.try_emplace(id);
+  return tres_names_;
+}
+
+const std::string& Connection::qos_name(unsigned id) {
+  if (id != 0 && !qos_names_.contains(id)) {
+    slurmdb_qos_cond_t* const all = nullptr;
+    get<slurmdb_qos_rec_t>(slurmdb_qos_get, all).for_each([&](const slurmdb_qos_rec_t& record) {
+      if (record.name != nullptr) qos_names_[record.id] = record.name;
+    });
+  }
+  return qos_names_[id];
+}
+
+}  // namespace jobsum::slurm

@@ -1,0 +1,52 @@
+#pragma once
+#include <slurm/slurmdb.h>
+
+#include <map>
+#include <string>
+
+#include "jobsum/core/error.hpp"
+#include "jobsum/slurm/tres.hpp"
+#include "owned_list.hpp"
+
+namespace jobsum::slurm {
+
+/// A connection to slurmdbd. Left alone it is one long transaction, which sees nothing new and holds back the
+/// database's upkeep, so each reading ends with a rollback.
+/// A failed call closes it and throws Outage; the next call opens another.
+class Connection {
+ public:
+  Connection() = default;
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection() { close(); }
+
+  /// Asks for a list, as it is now.
+  template <typename Item, typename Condition, typename Call>
+  [[nodiscard]] OwnedList<Item> get(Call call, Condition* condition) {
+    OwnedList<Item> list(call(handle(), condition));
+    if (list.get() == nullptr) throw failure("read from");
+    roll_back();
+    return list;
+  }
+
+  /// Returns how many records it changed. Nothing is kept before a commit.
+  [[nodiscard]] int modify(slurmdb_job_cond_t* condition, slurmdb_job_rec_t* change);
+  /// Its success proves nothing: slurmdbd also reports success for a transaction that it lost.
+  void commit();
+  void roll_back();
+
+  /// Remembered until an id turns up that is not among them.
+  [[nodiscard]] const TresNames& tres_names(std::string_view tres);
+  [[nodiscard]] const std::string& qos_name(unsigned id);
+
+ private:
+  void* handle();
+  void close();
+  [[nodiscard]] Outage failure(std::string_view action);
+
+  void* handle_ = nullptr;
+  TresNames tres_names_;
+  std::map<unsigned, std::string> qos_names_;
+};
+
+}  // namespace jobsum::slurm

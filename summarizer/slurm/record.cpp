@@ -1,0 +1,82 @@
+#include "record.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "releases.hpp"
+
+namespace jobsum::slurm {
+namespace {
+
+/// In the order of State.
+constexpr std::array<std::uint32_t, 15> kStateCodes{
+    JOB_PENDING,  JOB_RUNNING, JOB_SUSPENDED, JOB_COMPLETE,  JOB_CANCELLED,
+    JOB_FAILED,   JOB_TIMEOUT, JOB_NODE_FAIL, JOB_PREEMPTED, JOB_BOOT_FAIL,
+    JOB_DEADLINE, JOB_OOM,     JOB_REQUEUE,   JOB_RESIZING,  JOB_REVOKED};
+
+std::optional<Time> time_of(time_t time) {
+  if (time == 0 || time == NO_VAL) return std::nullopt;
+  return Time(Seconds(time));
+}
+
+std::vector<std::string> expand(const std::string& node_list) {
+  // Slurm writes "None assigned" or "(unknown)" where there are no nodes.
+  if (node_list.empty() || node_list.find_first_of(" (") != std::string::npos) return {};
+  if (node_list.find_first_of("[,") == std::string::npos) return {node_list};
+  auto* raw = slurm_hostlist_create(node_list.c_str());
+  const std::unique_ptr<std::remove_pointer_t<decltype(raw)>, void (*)(decltype(raw))> hosts(
+      raw, slurm_hostlist_destroy);
+  std::vector<std::string> names;
+  while (const std::unique_ptr<char, void (*)(void*)> name{
+      hosts ? slurm_hostlist_shift(hosts.get()) : nullptr, std::free}) {
+    names.emplace_back(name.get());
+  }
+  return names;
+}
+
+JobId public_id_of(const slurmdb_job_rec_t& record) {
+  if (record.array_task_id != NO_VAL)
+    return {record.array_job_id, JobId::Kind::array_task, record.array_task_id};
+  if (record.het_job_id != 0) return {record.het_job_id, JobId::Kind::het_component, record.het_job_offset};
+  return {record.jobid};
+}
+
+}  // namespace
+
+std::uint32_t code_of(State state) { return kStateCodes.at(static_cast<std::size_t>(state)); }
+
+RunKey key_of(const slurmdb_job_rec_t& record) {
+  // A code that is not in the table lands on State::unknown, which follows the last.
+  const auto state = static_cast<State>(std::ranges::find(kStateCodes, record.state) - kStateCodes.begin());
+  return {record.jobid, Time(Seconds(record.end)), state};
+}
+
+Run to_run(const slurmdb_job_rec_t& record, Connection& connection) {
+  Run run;
+  run.cluster = text_of(record.cluster);
+  run.id = record.jobid;
+  run.public_id = public_id_of(record);
+  run.sluid = sluid_of(record);
+  run.state = key_of(record).state;
+  run.submit = Time(Seconds(record.submit));
+  run.end = time_of(record.end);
+  run.nodes = expand(text_of(record.nodes));
+  // A job that is cancelled while it waits can have a start time, but never has nodes.
+  if (!run.nodes.empty() && run.state != State::pending) run.start = time_of(record.start);
+  // After a resize, 22.05 keeps the job's first start; the time of the resize is the record's submit time.
+  if (run.start) run.start = std::min(std::max(*run.start, run.submit), run.end.value_or(Time::max()));
+  run.suspended = Seconds(record.suspended);
+  const std::string tres = text_of(record.tres_alloc_str);
+  run.allocation = parse_allocation(tres, connection.tres_names(tres));
+  run.comment = text_of(record.admin_comment);
+  run.name = text_of(record.jobname);
+  run.user = record.user != nullptr ? record.user : std::to_string(record.uid);
+  run.account = text_of(record.account);
+  run.partition = text_of(record.partition);
+  run.qos = connection.qos_name(record.qosid);
+  if (record.timelimit != 0 && record.timelimit < NO_VAL)
+    run.time_limit = std::chrono::minutes(record.timelimit);
+  return run;
+}
+
+}  // namespace jobsum::slurm

@@ -1,0 +1,46 @@
+#include "releases.hpp"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+
+#include <cerrno>
+
+// libslurm's slurmdbd plugin calls this to word an error, but libslurm does not export it. Without a
+// definition here the process dies with "symbol lookup error" when slurmdbd goes away.
+extern "C" const char* slurmdbd_msg_type_2_str(int /*type*/, int /*as_enum*/) { return "request"; }
+
+#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(24, 5, 0)
+// Before 24.05 both sides send a message's length and its body as two writes on a socket with Nagle's
+// algorithm, so each call waits 88 ms for two delayed ACKs. libslurm hides its socket, and the kernel
+// forgets TCP_QUICKACK, so this takes the place of read() and tunes the socket that a length came from.
+extern "C" ssize_t read_and_acknowledge(int descriptor, void* buffer, size_t size) __asm__("read");
+extern "C" ssize_t read_and_acknowledge(int descriptor, void* buffer, size_t size) {
+  const iovec piece{buffer, size};
+  const ssize_t received = readv(descriptor, &piece, 1);
+  if (size == sizeof(uint32_t) && received > 0) {
+    const int saved = errno;
+    const int on = 1;
+    setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    setsockopt(descriptor, IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
+    errno = saved;
+  }
+  return received;
+}
+#endif
+
+namespace jobsum::slurm {
+
+std::string sluid_of([[maybe_unused]] const slurmdb_job_rec_t& record) {
+  std::string text;
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+  constexpr std::string_view kDigits = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
+  if (record.sluid == 0) return text;
+  text = "s";
+  for (int shift = 60; shift >= 0; shift -= 5) text += kDigits[(record.sluid >> shift) & 31U];
+#endif
+  return text;
+}
+
+}  // namespace jobsum::slurm

@@ -1,0 +1,31 @@
+find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS unit_test_framework)
+find_package(fmt REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+
+# Boost.Test's macros take several times longer to optimize than the tests take to run.
+add_compile_options(-O0 -Wno-missing-field-initializers)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${sources})
+target_include_directories(test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_include_directories(test_support SYSTEM PUBLIC "${RAPIDJSON_INCLUDE_DIR}")
+target_compile_definitions(test_support PUBLIC BOOST_TEST_DYN_LINK PRIVATE
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}" PROGRAM="$<TARGET_FILE:jobsum>"
+  PLUGIN_DIR="$<TARGET_FILE_DIR:spank_jobsum>")
+target_link_libraries(test_support PUBLIC jobsum::pipeline jobsum::prometheus jobsum::report jobsum::slurm fmt::fmt
+                                          Boost::unit_test_framework ZLIB::ZLIB OpenSSL::Crypto)
+
+# One program a folder. Each file holds the suite of its own name, which CTest runs as <folder>.<suite>.
+foreach(folder unit integration)
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  add_executable(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE test_support)
+  foreach(source ${sources})
+    get_filename_component(suite "${source}" NAME_WE)
+    add_test(NAME ${folder}.${suite} COMMAND ${folder}_tests --run_test=${suite} --report_level=short)
+    set_tests_properties(${folder}.${suite} PROPERTIES LABELS ${folder} TIMEOUT 400)
+  endforeach()
+endforeach()
+add_dependencies(integration_tests jobsum spank_jobsum jobcomp_jobsum)

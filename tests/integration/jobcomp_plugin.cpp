@@ -1,0 +1,118 @@
+#include <csignal>
+
+#include "jobsum/core/js1.hpp"
+#include "jobsum/core/text.hpp"
+#include "support/real_jobs.hpp"
+
+namespace jobsum::test {
+namespace {
+
+struct Cluster {
+  static Sandbox& instance() {
+    static Sandbox sandbox({"--trigger", "jobcomp"});
+    return sandbox;
+  }
+
+  Sandbox& sandbox = instance();
+  ReadLog log = [this] { return sandbox.log("slurmctld"); };
+
+  /// The one worker, once it is another than that one.
+  [[nodiscard]] pid_t worker_after(pid_t before) const {
+    std::vector<pid_t> found;
+    BOOST_TEST_REQUIRE(
+        eventually([&] { return (found = workers(sandbox)).size() == 1 && found[0] != before; }), log());
+    return found[0];
+  }
+
+  /// The comments of all the job's records, oldest first, once that many have one.
+  [[nodiscard]] std::vector<std::string> comments(const std::string& job, std::size_t count) const {
+    std::vector<std::string> all;
+    const bool stored = eventually([&] {
+      const std::string lines = sandbox.slurm({"sacct", "-DXnP", "-o", "AdminComment", "-j", job});
+      const auto parts = split(lines, "\n");
+      all.assign(parts.begin(), parts.end());
+      return all.size() == count;
+    });
+    BOOST_TEST_REQUIRE(stored, log());
+    return all;
+  }
+};
+
+std::string burn(const std::string& amounts) {
+  return "'" + source_path("scripts/burn").string() + "' " + amounts;
+}
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(jobcomp_plugin, Cluster)
+
+BOOST_AUTO_TEST_CASE(a_real_job_has_its_summary_within_two_seconds) {
+  const Milliseconds delay = time_to_store(sandbox);
+  BOOST_TEST_MESSAGE("stored after " << delay.count() << " ms");
+  BOOST_TEST(delay.count() < 2000);
+}
+
+BOOST_AUTO_TEST_CASE(each_task_of_a_real_array_and_each_het_component_gets_its_own) {
+  const std::string array =
+      sandbox.submit({"--array=1-2", "--mem=500"}, burn("0 ${SLURM_ARRAY_TASK_ID}00 4"));
+  // The sampler goes by SLURM_JOB_ID, where Slurm puts the leader's id; a cgroup has the component's.
+  const std::string het =
+      sandbox.submit({"--mem=300", ":", "--mem=400"}, "srun " + burn("0 50 4") + " : env SLURM_JOB_ID=$SLURM_JOB_ID_HET_GROUP_1 " + burn("0 150 4"));
+  const auto used_mib = [&](const std::string& job) {
+    return *sandbox.stored_summary(job).totals().used_memory_bytes / kMiB;
+  };
+  BOOST_TEST(near(used_mib(array + "_1"), 106, 8));
+  BOOST_TEST(near(used_mib(array + "_2"), 206, 8));
+  BOOST_TEST(near(used_mib(het + "+0"), 58, 10));
+  BOOST_TEST(near(used_mib(het + "+1"), 156, 8));
+}
+
+BOOST_AUTO_TEST_CASE(a_job_that_really_shrinks_counts_its_cpu_time_once) {
+  const std::string job = sandbox.submit(
+      {"-N2"}, "srun " + burn("1.5 10 2.5") + "; scontrol update job=$SLURM_JOB_ID NodeList=node1; sleep 4");
+  const auto stored = comments(job, 2);
+  BOOST_TEST(near(js1::decode(stored[0]).totals().cpu_seconds, 3.1, 0.4));
+  const Summary after = js1::decode(stored[1]);
+  BOOST_TEST(after.nodes.size() == 1U);
+  BOOST_TEST(near(after.totals().cpu_seconds, 0, 0.2));
+  BOOST_TEST(near(after.elapsed_seconds, 4.5, 1.5));
+}
+
+BOOST_AUTO_TEST_CASE(a_brief_job_is_short_and_someone_elses_comment_stays_and_is_logged) {
+  const std::string foreign = sandbox.submit({"--hold"}, "true");
+  sandbox.slurm({"scontrol", "update", "job=" + foreign, "AdminComment=ours"});
+  sandbox.slurm({"scontrol", "release", foreign});
+  BOOST_TEST(comments(sandbox.submit({}, "true"), 1).front() == "JS1:Short");
+  BOOST_TEST(
+      eventually([&] { return contains(log(), "job " + foreign + ": its AdminComment is someone else's"); }));
+  BOOST_TEST(sandbox.comment(foreign) == "ours");
+}
+
+BOOST_AUTO_TEST_CASE(
+    there_is_one_worker_after_a_crash_a_reconfigure_and_a_restart_and_none_without_slurmctld) {
+  pid_t worker = worker_after(0);
+  kill(worker, SIGKILL);
+  worker = worker_after(worker);
+  BOOST_TEST(contains(log(), "the worker ended with signal 9"));
+  sandbox.slurm({"scontrol", "reconfigure"});
+  worker = worker_after(worker);
+  sandbox.slurm({"sacct", "-c"});
+  BOOST_TEST(worker_after(0) == worker);
+  for (const Words& how : {Words{"--kill"}, Words{}}) {
+    sandbox.control("stop", Words{"slurmctld"} + how);
+    BOOST_TEST(eventually([&] { return workers(sandbox).empty(); }, 5s));
+    sandbox.control("start", {"slurmctld"});
+    worker = worker_after(worker);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(it_catches_up_after_prometheus_was_down) { check_prometheus_outage(sandbox, log); }
+BOOST_AUTO_TEST_CASE(it_catches_up_after_slurmdbd_was_down) { check_slurmdbd_outage(sandbox, log); }
+
+BOOST_AUTO_TEST_CASE(it_catches_up_after_the_configuration_was_broken) {
+  check_broken_configuration(sandbox, log, [&] { sandbox.slurm({"scontrol", "reconfigure"}); });
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace jobsum::test

@@ -1,0 +1,96 @@
+#include "jobsum/slurm/accounting.hpp"
+#include "support/checks.hpp"
+#include "support/scene.hpp"
+
+namespace jobsum::test {
+namespace {
+
+struct Case : Scene {
+  slurm::Accounting store{""};
+
+  Run found() { return store.find(std::array{JobId{run.id}}).at(0); }
+
+  Write write(const Run& target, const std::string& comment = "JS1:None") {
+    Write one{&target, comment};
+    store.write({&one, 1});
+    return one;
+  }
+
+  [[nodiscard]] std::string comments() const {
+    return sandbox.sql("SELECT admin_comment FROM lab_job_table WHERE id_job = " + id +
+                       " ORDER BY time_submit");
+  }
+};
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(record_writes, Case)
+
+BOOST_AUTO_TEST_CASE(one_connection_sees_what_ended_after_its_first_query) {
+  BOOST_TEST(store.ended_in(run.window()).empty());
+  record(R"("gres": "gpu:a100=1", "cpus": 16, "limit_minutes": 4294967295, "nodes": ["a[08-10]", "b"])");
+  const Run seen = store.ended_in(run.window()).at(0);
+  BOOST_TEST(seen.nodes == (Words{"a08", "a09", "a10", "b"}));
+  BOOST_TEST(seen.allocation.gpus.value() == 1);
+  BOOST_TEST(seen.allocation.cpus.value() == 16);
+  BOOST_TEST(!seen.time_limit.has_value());
+  BOOST_TEST(store.ended_in({*run.end, *run.end + 1h}).empty());
+}
+
+BOOST_AUTO_TEST_CASE(a_comment_that_came_after_the_reading_is_not_overwritten) {
+  record();
+  const Run before = found();
+  sandbox.sql("UPDATE lab_job_table SET admin_comment = 'ours' WHERE id_job = " + id);
+  BOOST_TEST((write(before).result == Write::Result::overtaken));
+  BOOST_TEST(comments() == "ours");
+}
+
+BOOST_AUTO_TEST_CASE(records_that_cannot_be_told_apart_stay_as_they_are_and_the_rest_of_the_batch_is_stored) {
+  Scene earlier;
+  record(R"("submit": 1000)");
+  record(R"("submit": 2000)");
+  earlier.run.id = run.id - 1;
+  earlier.record();
+  const Run twin = found();
+  const Run other = store.find(std::array{JobId{earlier.run.id}}).at(0);
+  std::array writes{Write{&twin, "JS1:None"}, Write{&other, "JS1:None"}};
+  store.write(writes);
+  BOOST_TEST(contains(writes[0].detail, "2 records match"));
+  BOOST_TEST(comments() == "NULL\nNULL");
+  BOOST_TEST((writes[1].result == Write::Result::stored));
+}
+
+BOOST_AUTO_TEST_CASE(a_running_job_and_a_value_that_would_be_cut_are_refused) {
+  record(R"("state": "RUNNING", "end": 0)");
+  BOOST_TEST((write(found()).result == Write::Result::failed));
+  sandbox.sql("UPDATE lab_job_table SET state = 3, time_end = time_start + 1 WHERE id_job = " + id);
+  BOOST_TEST((write(found(), std::string(65'536, 'A')).result == Write::Result::failed));
+  BOOST_TEST(comments() == "NULL");
+  BOOST_TEST((write(found(), std::string(65'535, 'A')).result == Write::Result::stored));
+}
+
+BOOST_AUTO_TEST_CASE(a_commit_that_did_not_keep_the_value_is_noticed) {
+  record();
+  sandbox.sql(
+      "CREATE TRIGGER lose BEFORE UPDATE ON lab_job_table FOR EACH ROW SET NEW.admin_comment = "
+      "OLD.admin_comment");
+  const Write lost = write(found());
+  const Finished backfill = sandbox.jobsum({"backfill", "--jobs", id});
+  sandbox.sql("DROP TRIGGER lose");
+  BOOST_TEST(contains(lost.detail, "slurmdbd lost the commit"));
+  BOOST_TEST(backfill.status == 1);
+  BOOST_TEST(contains(backfill.out, " 1 failed"));
+}
+
+BOOST_AUTO_TEST_CASE(a_store_outlives_a_restart_of_slurmdbd) {
+  record();
+  const Run before = found();
+  sandbox.control("stop", {"slurmdbd", "--kill"});
+  BOOST_TEST(contains(error_of([&] { write(before); }), "slurmdbd"));
+  sandbox.control("start", {"slurmdbd"});
+  BOOST_TEST((write(before).result == Write::Result::stored));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace jobsum::test

@@ -1,0 +1,68 @@
+#include "support/real_jobs.hpp"
+
+namespace jobsum::test {
+namespace {
+
+struct Cluster {
+  static Sandbox& instance() {
+    static Sandbox sandbox({"--trigger", "spank"});
+    return sandbox;
+  }
+
+  Sandbox& sandbox = instance();
+  ReadLog log = [this] { return read_file(sandbox.path("spool/node1/jobsum/worker.log")); };
+
+  ~Cluster() {
+    BOOST_TEST(eventually([&] { return workers(sandbox).empty(); }), "a worker is left");
+  }
+};
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(spank_plugin, Cluster)
+
+BOOST_AUTO_TEST_CASE(a_real_job_has_its_summary_within_two_seconds_from_its_first_node_alone) {
+  const Milliseconds delay = time_to_store(sandbox);
+  BOOST_TEST_MESSAGE("stored after " << delay.count() << " ms");
+  BOOST_TEST(delay.count() < 2000);
+  BOOST_TEST(!std::filesystem::exists(sandbox.path("spool/node2/jobsum")));
+  BOOST_TEST((std::filesystem::status(sandbox.path("spool/node1/jobsum")).permissions() ==
+              std::filesystem::perms::owner_all));
+}
+
+BOOST_AUTO_TEST_CASE(every_task_of_a_burst_is_stored) {
+  const std::string array = sandbox.submit({"--array=1-40"}, "true");
+  std::string all_short = "JS1:Short";
+  for (int task = 2; task <= 40; ++task) all_short += "\nJS1:Short";
+  BOOST_TEST(eventually([&] { return sandbox.comment(array) == all_short; }), sandbox.comment(array) + log());
+}
+
+BOOST_AUTO_TEST_CASE(it_catches_up_after_prometheus_was_down) { check_prometheus_outage(sandbox, log); }
+BOOST_AUTO_TEST_CASE(it_catches_up_after_slurmdbd_was_down) { check_slurmdbd_outage(sandbox, log); }
+BOOST_AUTO_TEST_CASE(it_catches_up_after_the_configuration_was_broken) {
+  check_broken_configuration(sandbox, log, [] {});
+}
+
+BOOST_AUTO_TEST_CASE(an_installed_and_required_plugin_finds_its_own_jobsum_and_drains_no_node_without_it) {
+  const TemporaryFolder folder;
+  run({"cmake", "--install", build_folder(), "--prefix", folder / "usr"}).checked();
+  std::filesystem::rename(sandbox.path("jobsum.toml"), folder / "elsewhere.toml");
+  const auto plugin =
+      folder / "usr" / std::filesystem::relative(plugin_folder(), build_folder()) / "spank_jobsum.so";
+  write_file(sandbox.path("plugstack.conf"),
+             "required " + plugin.string() + " config=" + (folder / "elsewhere.toml").string() + "\n");
+  check_burner(sandbox, submit_burner(sandbox));
+
+  BOOST_TEST(eventually([&] { return workers(sandbox).empty(); }));
+  write_file(folder / "usr/bin/jobsum", "not a program");
+  const std::string job = sandbox.submit({}, "true");
+  sandbox.wait_until_gone(job);
+  BOOST_TEST(sandbox.comment(job) == "");
+  BOOST_TEST(contains(sandbox.log("node1") + sandbox.log("node1-steps"),
+                      "jobsum: cannot start " + (folder / "usr/bin/jobsum").string()));
+  BOOST_TEST(sandbox.slurm({"sinfo", "-hN", "-o", "%T"}) == "idle\nidle");
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace jobsum::test

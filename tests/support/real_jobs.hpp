@@ -1,0 +1,29 @@
+#pragma once
+#include <string>
+
+#include "support/checks.hpp"
+#include "support/sandbox.hpp"
+
+// What every way of triggering jobsum must do for real jobs.
+namespace jobsum::test {
+
+/// A job on both nodes, with 2 CPUs and 500 MiB on each, that burns 1.5 CPU seconds and holds 100 MiB on
+/// each.
+[[nodiscard]] std::string submit_burner(const Sandbox& sandbox, const Words& options = {});
+void check_burner(const Sandbox& sandbox, const std::string& job);
+/// Runs a burner. Returns the time from its last command to when sacct shows its summary.
+[[nodiscard]] Milliseconds time_to_store(const Sandbox& sandbox);
+
+/// Each breaks one thing, lets a job end, checks that the log names the cause, mends it, and waits for the
+/// summary.
+using ReadLog = std::function<std::string()>;
+void check_prometheus_outage(const Sandbox& sandbox, const ReadLog& log);
+void check_slurmdbd_outage(const Sandbox& sandbox, const ReadLog& log);
+/// `restart` makes the worker start afresh, with the broken configuration.
+void check_broken_configuration(const Sandbox& sandbox, const ReadLog& log,
+                                const std::function<void()>& restart);
+
+/// The ids of jobsum's workers, zombies included, that serve this sandbox.
+[[nodiscard]] std::vector<pid_t> workers(const Sandbox& sandbox);
+
+}  // namespace jobsum::test
