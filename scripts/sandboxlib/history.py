@@ -31,6 +31,14 @@ class History:
                 runs -= len(allocation)
                 yield allocation
 
+    def wide(self, nodes: int, gpus_each: int, days: int) -> Allocation:
+        run = self._run()
+        run.start = run.submit = run.end - days * 86400
+        run.nodes = [f"w{n:04}" for n in range(nodes)]
+        run.cpus, run.memory_mib = 32 * nodes, 65536 * nodes
+        run.gres = f"gpu={gpus_each * nodes}" if gpus_each else ""
+        return [run]
+
     def _run(self, least_seconds: int = 10, nodes: int = 0) -> Record:
         pick = self._random
         start = pick.randint(*self._starts)

@@ -67,8 +67,9 @@ def _free_ports() -> int:
 
 def accepts(address: int | Path) -> bool:
     with socket.socket(socket.AF_INET if isinstance(address, int) else socket.AF_UNIX) as probe:
-        target = (LOOPBACK, address) if isinstance(address, int) else str(address)
-        return probe.connect_ex(target) == 0
+        if isinstance(address, int):
+            return probe.connect_ex((LOOPBACK, address)) == 0
+        return probe.connect_ex(str(address)) == 0
 
 
 def write_configuration(layout: Layout, slurm_lines: Sequence[str], slurm_release: float) -> None:
@@ -118,6 +119,7 @@ def _slurmdbd(layout: Layout) -> list[str]:
         f"DbdPort={layout.port('slurmdbd')}",
         f"PidFile={layout.folder}/run/slurmdbd.pid",
         "LogFile=/dev/null",  # in the foreground it also logs to standard error
+        "PurgeTXNAfter=1month",
         "StorageType=accounting_storage/mysql",
         "StorageHost=localhost",
         f"StorageUser={USER}",

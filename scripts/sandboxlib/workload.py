@@ -38,7 +38,7 @@ class Workload:
         truths = [self._blank_truth(run) for run in allocation]
         self.truths += truths
         first = allocation[0]
-        if not first.start or (len(allocation) == 1 and self._random.random() < 0.01):
+        if not first.start or (len(first.nodes) == 1 and self._random.random() < 0.01):
             return  # it never ran, or nothing was scraped
         for node in first.nodes:
             runs = [(run, truth) for run, truth in zip(allocation, truths) if node in run.nodes]

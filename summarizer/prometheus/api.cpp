@@ -88,8 +88,8 @@ Api::~Api() = default;
 
 std::vector<Series> Api::samples(const Selector& selector, const Window& window) {
   if (window.length() <= 0ms) return {};
-  log::debug(fmt::format("asking for {}[{}ms] at {}", to_promql(selector), window.length().count(),
-                         unix_time(window.until)));
+  const std::string query = fmt::format("{}[{}ms]", to_promql(selector), window.length().count());
+  log::debug(fmt::format("asking for {} at {}", query, unix_time(window.until)));
   if (remote_read_ != RemoteRead::absent) {
     if (auto series = streamed_samples(selector, window)) {
       remote_read_ = RemoteRead::works;
@@ -97,7 +97,7 @@ std::vector<Series> Api::samples(const Selector& selector, const Window& window)
     }
   }
   // Whatever went wrong with remote read, JSON either works or says what it was.
-  std::vector<Series> series = json_samples(selector, window);
+  std::vector<Series> series = evaluate(query, window.until);
   if (remote_read_ == RemoteRead::untried) remote_read_ = RemoteRead::absent;
   return tidy(std::move(series), window);
 }
@@ -112,12 +112,14 @@ std::optional<std::vector<Series>> Api::streamed_samples(const Selector& selecto
   return parse_remote_read_reply(response.body);
 }
 
-std::vector<Series> Api::json_samples(const Selector& selector, const Window& window) {
-  const std::string query = fmt::format("{}[{}ms]", to_promql(selector), window.length().count());
-  return ask({"/api/v1/query",
-              fmt::format("query={}&time={}&{}", url_encode(query), unix_time(window.until), kWholeAndRaw),
-              {}})
+std::vector<Series> Api::evaluate(const std::string& expression, std::optional<Instant> time) {
+  const std::string at = time ? "&time=" + unix_time(*time) : "";
+  return ask({"/api/v1/query", fmt::format("query={}{}&{}", url_encode(expression), at, kWholeAndRaw), {}})
       .series;
+}
+
+std::map<std::string, std::string> Api::status(const std::string& page) {
+  return parse_json_reply(http_->send({"/api/v1/status/" + page, {}, {}}).body).fields;
 }
 
 std::vector<std::string> Api::label_names(const Window& window) {

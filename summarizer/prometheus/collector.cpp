@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "jobsum/core/text.hpp"
+#include "jobsum/prometheus/cluster_rule.hpp"
 
 namespace jobsum::prometheus {
 namespace {
@@ -126,9 +126,9 @@ void Collector::keep(Subject& subject, const Stream& stream, const ByQuantity<Sa
 
 /// Nothing if the series cannot be the run's.
 std::optional<Collector::Place> Collector::place(Subject& subject, const Series& series) {
-  const std::string_view cluster = series.label(settings_.cluster_label);
-  const bool own = is_own(*subject.run, cluster);
-  if (!own && is_foreign(*subject.run, cluster)) return std::nullopt;
+  const Whose whose =
+      whose_series(series.label(settings_.cluster_label), subject.run->cluster, settings_, site_);
+  if (whose == Whose::foreign) return std::nullopt;
 
   std::vector<std::string_view> hosts{fill_in(dialect_.node_in_job_label, series.label(dialect_.job_label))};
   for (const std::string& label : dialect_.host_labels) hosts.push_back(series.label(label));
@@ -138,7 +138,7 @@ std::optional<Collector::Place> Collector::place(Subject& subject, const Series&
   hosts.push_back(host_of(series.label(kInstanceLabel)));
   try {
     if (const std::string* node = subject.nodes.find(hosts)) return Place{*node, true, {}};
-    if (!own || subject.nodes.is_other_node(hosts)) return std::nullopt;
+    if (whose != Whose::own || subject.nodes.is_other_node(hosts)) return std::nullopt;
   } catch (const Error& error) {
     result_.failures.emplace(subject.index, error);
     return std::nullopt;
@@ -147,26 +147,11 @@ std::optional<Collector::Place> Collector::place(Subject& subject, const Series&
                std::string(by_instance ? series.label(kInstanceLabel) : "")};
 }
 
-bool Collector::is_own(const Run& run, std::string_view cluster) const {
-  const auto configured = settings_.cluster_values.find(run.cluster);
-  return lower_case(cluster) == lower_case(run.cluster) ||
-         (configured != settings_.cluster_values.end() &&
-          std::ranges::count(configured->second, cluster) > 0);
-}
-
-bool Collector::is_foreign(const Run& run, std::string_view cluster) const {
-  if (cluster.empty()) return false;
-  const auto lists_it = [&](const auto& entry) { return std::ranges::count(entry.second, cluster) > 0; };
-  return settings_.cluster_values.contains(run.cluster) ||
-         std::ranges::any_of(settings_.cluster_values, lists_it) ||
-         std::ranges::count(site_.clusters(), lower_case(cluster)) > 0;
-}
-
 Collector::Devices Collector::choose(const Run& run, const Place& place, Candidates&& candidates) const {
   Devices chosen;
   std::vector<std::string> others;
   for (auto& [cluster, devices] : candidates) {
-    if (is_own(run, cluster)) {
+    if (whose_series(cluster, run.cluster, settings_, site_) == Whose::own) {
       for (auto& [id, device] : devices) chosen[id].absorb(std::move(device));
     } else {
       others.push_back(fmt::format("\"{}\"", cluster));

@@ -4,7 +4,7 @@
 
 #include "device_streams.hpp"
 #include "jobsum/config/settings.hpp"
-#include "node_names.hpp"
+#include "jobsum/prometheus/node_names.hpp"
 
 namespace jobsum::prometheus {
 
@@ -40,6 +40,7 @@ class Collector {
     /// Only for a host that is not listed: two exporters of one kind at one address are two hosts.
     std::string instance;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr,readability-implicit-bool-conversion): misread by clang-tidy 14
     friend auto operator<=>(const Place&, const Place&) = default;
   };
   using Devices = std::map<std::string, DeviceStreams>;
@@ -51,8 +52,6 @@ class Collector {
   void keep(Subject& subject, const Stream& stream, const ByQuantity<Samples>& samples);
   [[nodiscard]] std::span<Subject* const> subjects_of(std::string_view job) const;
   [[nodiscard]] std::optional<Place> place(Subject& subject, const Series& series);
-  [[nodiscard]] bool is_own(const Run& run, std::string_view cluster) const;
-  [[nodiscard]] bool is_foreign(const Run& run, std::string_view cluster) const;
   [[nodiscard]] Devices choose(const Run& run, const Place& place, Candidates&& candidates) const;
   void finish_run(const Subject& subject, std::map<Place, Candidates>&& places);
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "node_names.hpp"
+#include "jobsum/prometheus/node_names.hpp"
 
 namespace jobsum::prometheus {
 namespace {

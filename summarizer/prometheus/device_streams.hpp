@@ -17,6 +17,7 @@ struct Target {
       : instance(series.label(kInstanceLabel)),
         job(series.label("job")),
         cluster(series.label(cluster_label)) {}
+  // NOLINTNEXTLINE(modernize-use-nullptr,readability-implicit-bool-conversion): misread by clang-tidy 14
   friend auto operator<=>(const Target&, const Target&) = default;
 };
 

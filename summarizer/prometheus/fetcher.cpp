@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "jobsum/prometheus/selectors.hpp"
 #include "scrapes.hpp"
-#include "selectors.hpp"
 
 namespace jobsum::prometheus {
 namespace {
@@ -144,6 +144,7 @@ std::vector<Fetcher::Host> Fetcher::list_hosts(Subjects subjects) {
   }
   if (listed.size() < nodes.size()) listed.merge(unknown);
   std::vector<Host> hosts;
+  hosts.reserve(listed.size());
   for (auto& [name, host] : listed) hosts.push_back(std::move(host));
   return hosts;
 }

@@ -64,6 +64,8 @@ class ReplyHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Repl
       reply_.error = value;
     } else if (at(Place::data, "resultType")) {
       return value == "matrix" || value == "vector";
+    } else if (places_.back() == Place::data) {
+      reply_.fields.emplace(key_, value);
     } else {
       return Default();
     }

@@ -1,4 +1,4 @@
-#include "node_names.hpp"
+#include "jobsum/prometheus/node_names.hpp"
 
 #include <algorithm>
 #include <set>
@@ -40,11 +40,15 @@ const std::string* NodeNames::look_up(const Index& index, std::span<const std::s
   return nullptr;
 }
 
-const std::string* NodeNames::find(std::span<const std::string_view> hosts) {
+const std::string* NodeNames::find_by_name(std::span<const std::string_view> hosts) {
   if (names_.empty()) {
     for (const std::string& node : nodes_) add(names_, node, node);
   }
-  if (const std::string* node = look_up(names_, hosts)) return node;
+  return look_up(names_, hosts);
+}
+
+const std::string* NodeNames::find(std::span<const std::string_view> hosts) {
+  if (const std::string* node = find_by_name(hosts)) return node;
   if (!aliases_) {
     Index aliases;
     for (const std::string& node : nodes_) {

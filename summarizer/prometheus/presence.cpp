@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "selectors.hpp"
+#include "jobsum/prometheus/selectors.hpp"
 
 namespace jobsum::prometheus {
 namespace {

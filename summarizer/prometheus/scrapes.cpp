@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "jobsum/core/text.hpp"
-#include "node_names.hpp"
-#include "selectors.hpp"
+#include "jobsum/prometheus/node_names.hpp"
+#include "jobsum/prometheus/selectors.hpp"
 
 namespace jobsum::prometheus {
 namespace {

@@ -1,4 +1,4 @@
-#include "selectors.hpp"
+#include "jobsum/prometheus/selectors.hpp"
 
 #include <fmt/format.h>
 

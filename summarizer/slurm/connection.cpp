@@ -42,7 +42,7 @@ void* Connection::handle() {
     errno = 0;
     handle_ = slurmdb_connection_get(&flags);
     // It returns a handle even when slurmdbd is down.
-    if (errno != 0 || handle_ == nullptr) throw failure("connect to");
+    if (errno != 0 || handle_ == nullptr) fail("connect to");
   }
   errno = 0;
   return handle_;
@@ -53,28 +53,28 @@ void Connection::close() {
   handle_ = nullptr;
 }
 
-Outage Connection::failure(std::string_view action) {
-  const int cause = errno;
+void Connection::fail(std::string_view action) {
+  const int number = errno;
   close();
-  Hint hint{"check that slurmdbd and its database run, for instance with `sacct -X`"};
-  if (cause == ESLURM_ACCESS_DENIED)
-    hint.text = "run this as root, as SlurmUser, or as a user with AdminLevel=Operator";
-  if (cause == ESLURM_DB_QUERY_TOO_WIDE)
-    hint.text = "ask for a shorter time than slurmdbd's MaxQueryTimeRange";
-  return {
-      fmt::format("cannot {} slurmdbd: {}", action, cause == 0 ? "it gave no answer" : slurm_strerror(cause)),
-      hint};
+  const std::string cause = fmt::format("cannot {} slurmdbd: {}", action,
+                                        number == 0 ? "it gave no answer" : slurm_strerror(number));
+  if (number == ESLURM_ACCESS_DENIED) {
+    throw AccessDenied(cause, Hint{"run this as root, as SlurmUser, or as a user with AdminLevel=Operator"});
+  }
+  throw Outage(cause, Hint{number == ESLURM_DB_QUERY_TOO_WIDE
+                               ? "ask for a shorter time than slurmdbd's MaxQueryTimeRange"
+                               : "check that slurmdbd and its database run, for instance with `sacct -X`"});
 }
 
 int Connection::modify(slurmdb_job_cond_t* condition, slurmdb_job_rec_t* change) {
   const OwnedList<char> changed(slurmdb_job_modify(handle(), condition, change));
   // For no match, 22.05 returns an empty list and later releases this error.
-  if (changed.get() == nullptr && errno != SLURM_NO_CHANGE_IN_DATA) throw failure("write to");
+  if (changed.get() == nullptr && errno != SLURM_NO_CHANGE_IN_DATA) fail("write to");
   return changed.size();
 }
 
 void Connection::commit() {
-  if (slurmdb_connection_commit(handle(), true) != SLURM_SUCCESS) throw failure("commit to");
+  if (slurmdb_connection_commit(handle(), true) != SLURM_SUCCESS) fail("commit to");
 }
 
 void Connection::roll_back() {

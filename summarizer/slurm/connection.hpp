@@ -10,6 +10,12 @@
 
 namespace jobsum::slurm {
 
+/// The caller is not one of Slurm's operators.
+class AccessDenied : public Outage {
+ public:
+  using Outage::Outage;
+};
+
 /// A connection to slurmdbd. Left alone it is one long transaction, which sees nothing new and holds back the
 /// database's upkeep, so each reading ends with a rollback.
 /// A failed call closes it and throws Outage; the next call opens another.
@@ -24,7 +30,7 @@ class Connection {
   template <typename Item, typename Condition, typename Call>
   [[nodiscard]] OwnedList<Item> get(Call call, Condition* condition) {
     OwnedList<Item> list(call(handle(), condition));
-    if (list.get() == nullptr) throw failure("read from");
+    if (list.get() == nullptr) fail("read from");
     roll_back();
     return list;
   }
@@ -42,7 +48,7 @@ class Connection {
  private:
   void* handle();
   void close();
-  [[nodiscard]] Outage failure(std::string_view action);
+  [[noreturn]] void fail(std::string_view action);
 
   void* handle_ = nullptr;
   TresNames tres_names_;

@@ -3,10 +3,21 @@
 
 #include <string>
 
+#include "owned_list.hpp"
+
 // What differs between Slurm releases.
 namespace jobsum::slurm {
 
 /// The name of the run's cgroup from 26.05; empty before.
 [[nodiscard]] std::string sluid_of(const slurmdb_job_rec_t& record);
+
+/// An item in libslurm's lists of settings. The calls that return them are public, but its header is not.
+struct SettingPair {
+  char* name;
+  char* value;
+};
+
+/// slurmdbd's settings, or null.
+[[nodiscard]] OwnedList<SettingPair>::Handle slurmdbd_settings(void* connection);
 
 }  // namespace jobsum::slurm

@@ -1,10 +1,10 @@
 #include <netdb.h>
-#include <slurm/slurm_errno.h>
 
 #include <array>
 #include <utility>
 
 #include "jobsum/slurm/accounting.hpp"
+#include "node_table.hpp"
 #include "record.hpp"
 
 namespace jobsum::slurm {
@@ -49,23 +49,18 @@ std::map<std::string, SlurmSite::KnownNode>& SlurmSite::nodes() {
   return nodes_;
 }
 
-void SlurmSite::load_nodes() {
-  node_info_msg_t* reply = nullptr;
-  if (slurm_load_node(0, &reply, SHOW_ALL) != SLURM_SUCCESS) {
-    nodes_failure_.emplace(
-        std::string("cannot ask slurmctld for its nodes' addresses: ") + slurm_strerror(errno),
-        Hint{"check that it runs, for instance with `scontrol ping`"});
-    nodes_expire_ = current_time() + kFailureMemory;
-    return;
-  }
-  nodes_failure_.reset();
-  const std::unique_ptr<node_info_msg_t, void (*)(node_info_msg_t*)> owner(reply, slurm_free_node_info_msg);
+void SlurmSite::load_nodes() try {
+  const NodeTable table;
   nodes_.clear();
-  for (const node_info_t& node : std::span(reply->node_array, reply->record_count)) {
+  for (const node_info_t& node : table.nodes()) {
     if (node.name != nullptr)
       nodes_[node.name].aliases = {text_of(node.node_hostname), text_of(node.node_addr)};
   }
+  nodes_failure_.reset();
   nodes_expire_ = current_time() + kMemory;
+} catch (const Error& error) {
+  nodes_failure_ = error;
+  nodes_expire_ = current_time() + kFailureMemory;
 }
 
 const std::vector<std::string>& SlurmSite::aliases(const std::string& node) {

@@ -142,7 +142,7 @@ BOOST_AUTO_TEST_CASE(someone_elses_comment_is_left_counted_and_no_failure) {
 }
 
 BOOST_AUTO_TEST_CASE(only_a_terminal_gets_a_progress_bar) {
-  BOOST_TEST(sandbox.jobsum({"backfill", "--dry-run"}).err == "");
+  BOOST_TEST(lacks(sandbox.jobsum({"backfill", "--dry-run"}).err, "\r"));
   const std::string screen =
       run(sandbox.inside({"script", "-qec", "'" + jobsum_program() + "' backfill", "/dev/null"})).checked();
   BOOST_TEST(contains(screen, "\r[####"));

@@ -56,8 +56,9 @@ BOOST_AUTO_TEST_CASE(each_task_of_a_real_array_and_each_het_component_gets_its_o
   const std::string array =
       sandbox.submit({"--array=1-2", "--mem=500"}, burn("0 ${SLURM_ARRAY_TASK_ID}00 4"));
   // The sampler goes by SLURM_JOB_ID, where Slurm puts the leader's id; a cgroup has the component's.
-  const std::string het =
-      sandbox.submit({"--mem=300", ":", "--mem=400"}, "srun " + burn("0 50 4") + " : env SLURM_JOB_ID=$SLURM_JOB_ID_HET_GROUP_1 " + burn("0 150 4"));
+  const std::string het = sandbox.submit(
+      {"--mem=300", ":", "--mem=400"},
+      "srun " + burn("0 50 4") + " : env SLURM_JOB_ID=$SLURM_JOB_ID_HET_GROUP_1 " + burn("0 150 4"));
   const auto used_mib = [&](const std::string& job) {
     return *sandbox.stored_summary(job).totals().used_memory_bytes / kMiB;
   };

@@ -93,7 +93,8 @@ double History::cpu_error_of_brief_runs() const {
   int count = 0;
   for (const std::string_view line : split(truths_, "\n")) {
     const auto truth = parse_json(line);
-    if (truth["expect"] != "summary" || truth["total_time"].GetInt() > 300) continue;
+    if (std::string_view(truth["expect"].GetString()) != "summary" || truth["total_time"].GetInt() > 300)
+      continue;
     double counter = 0;
     for (const auto& node : truth["nodes"].GetObject()) counter += node.value["true_counter"].GetDouble();
     errors += std::abs(js1::decode(stored.at(key_of(truth))).totals().cpu_seconds.value() / counter - 1);

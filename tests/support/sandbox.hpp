@@ -27,8 +27,8 @@ class Sandbox {
   void configure(const std::string& more = "") const;
 
   /// Runs `scripts/sandbox COMMAND FOLDER WORDS`, and throws if that fails.
-  std::string control(const std::string& command, const Words& words = {},
-                      std::string_view input = {}) const;  // NOLINT(modernize-use-nodiscard)
+  // NOLINTNEXTLINE(modernize-use-nodiscard)
+  std::string control(const std::string& command, const Words& words = {}, std::string_view input = {}) const;
   /// The command line that runs those words against this cluster.
   [[nodiscard]] Words inside(const Words& words) const { return environment_ + words; }
   /// Runs a Slurm command, and throws if that fails.

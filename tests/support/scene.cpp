@@ -62,7 +62,7 @@ Labels Scene::on(const std::string& instance) const {
   return {{"cluster", "lab"}, {"instance", instance}, {"jobid", id}};
 }
 
-void Scene::record(const std::string& more) {
+void Scene::add_record(const std::string& more) {
   const auto seconds = [](std::optional<Time> time) {
     return time.value_or(Time{}).time_since_epoch().count();
   };
@@ -73,6 +73,10 @@ void Scene::record(const std::string& more) {
       *run.allocation.memory_bytes / kMiB,
       run.allocation.gpus > 0 ? fmt::format("gpu={}", *run.allocation.gpus) : "", more.empty() ? "" : ", ",
       more);
+}
+
+void Scene::record(const std::string& more) {
+  add_record(more);
   load();
 }
 

@@ -36,7 +36,9 @@ class Scene {
   void add_gpu(const Labels& labels, double utilization, Scrapes scrapes = {});
   /// The labels of this run's series on a host: cluster, instance and jobid.
   [[nodiscard]] Labels on(const std::string& instance) const;
-  /// Gives slurmdbd a record of the run. `more` is JSON for further fields, such as `"name": "x"`.
+  /// A record of the run for slurmdbd. `more` is JSON for further fields, such as `"name": "x"`.
+  void add_record(const std::string& more = "");
+  /// Adds the record, and loads.
   void record(const std::string& more = "");
 
   /// Sends what was added to the sandbox.

@@ -33,7 +33,7 @@ BOOST_AUTO_TEST_CASE(a_mistake_names_its_line_and_the_remedy) {
       {"timeout = \"0s\"", "jobsum.toml:3: prometheus.timeout must be"},
       {"proxy = \xe2\x80\x9cx\xe2\x80\x9d", "jobsum.toml:3: "},
       {"cluster_label = \"a}\"", "jobsum.toml:3: prometheus.cluster_label has \"a}\""},
-      {"headers = { X = \"a\\r\\nY: b\" }",
+      {R"(headers = { X = "a\r\nY: b" })",
        "jobsum.toml:3: prometheus.headers holds something that is not an HTTP header"},
       {"password_file = \"p\"", "needs a user"},
       {"dialects = [\"nope\"]", "names \"nope\", which is no dialect"},

@@ -61,8 +61,8 @@ BOOST_AUTO_TEST_CASE(gpus_are_counted_once_however_slurm_lists_them) {
 
 BOOST_AUTO_TEST_CASE(text_cannot_steer_a_terminal) {
   BOOST_TEST(printable("a\x1b[2J\nb") == R"(a\x1b[2J\x0ab)");
-  BOOST_TEST(printable("\xc2\x9b \xe2\x80\xae \xff \xe6\x97") ==
-             R"(\u009b \u202e \xff \xe6\x97)");  // NOLINT(misc-misleading-bidirectional)
+  // NOLINTNEXTLINE(misc-misleading-bidirectional)
+  BOOST_TEST(printable("\xc2\x9b \xe2\x80\xae \xff \xe6\x97") == R"(\u009b \u202e \xff \xe6\x97)");
   BOOST_TEST(printable("模拟|é") == "模拟|é");
   BOOST_TEST(excerpt("模拟模拟", 7) == "模拟...");
 }

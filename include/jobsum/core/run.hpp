@@ -53,6 +53,7 @@ struct RunKey {
   Time end;
   State state = State::unknown;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr,readability-implicit-bool-conversion): misread by clang-tidy 14
   friend auto operator<=>(const RunKey&, const RunKey&) = default;
 };
 

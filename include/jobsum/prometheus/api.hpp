@@ -31,12 +31,19 @@ class Api {
   [[nodiscard]] std::vector<std::string> label_values(std::string_view label, const Selector& selector,
                                                       const Window& window);
 
+  /// The result of a PromQL expression at that time or, without one, at the server's present.
+  [[nodiscard]] std::vector<Series> evaluate(const std::string& expression, std::optional<Instant> time);
+  /// The texts on a page such as "buildinfo"; none if the server has no such page.
+  [[nodiscard]] std::map<std::string, std::string> status(const std::string& page);
+  /// Known once samples have been asked for.
+  [[nodiscard]] bool has_remote_read() const { return remote_read_ == RemoteRead::works; }
+
  private:
   enum class RemoteRead { untried, works, absent };
 
   [[nodiscard]] std::optional<std::vector<Series>> streamed_samples(const Selector& selector,
                                                                     const Window& window);
-  [[nodiscard]] std::vector<Series> json_samples(const Selector& selector, const Window& window);
+
   [[nodiscard]] JsonReply ask(const Request& request);
   [[noreturn]] void fail(long status, const std::string& said) const;
 

@@ -1,4 +1,5 @@
 #pragma once
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,6 +20,8 @@ struct JsonReply {
   std::vector<Series> series;
   /// The data of a query for names or values.
   std::vector<std::string> strings;
+  /// The texts in the data of a status page.
+  std::map<std::string, std::string> fields;
 };
 
 [[nodiscard]] JsonReply parse_json_reply(std::string body);

@@ -27,6 +27,7 @@ struct Label {
   std::string name;
   std::string value;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr,readability-implicit-bool-conversion): misread by clang-tidy 14
   friend auto operator<=>(const Label&, const Label&) = default;
 };
 

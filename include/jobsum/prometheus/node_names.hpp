@@ -22,6 +22,7 @@ class NodeNames {
   /// The node that one of these names, long or short, or addresses stands for. Earlier ones count first.
   /// Slurm is asked for addresses only if no name fits, and that may throw.
   [[nodiscard]] const std::string* find(std::span<const std::string_view> hosts);
+  [[nodiscard]] const std::string* find_by_name(std::span<const std::string_view> hosts);
   /// Whether a host that `find` does not know is another node of the cluster.
   [[nodiscard]] bool is_other_node(std::span<const std::string_view> hosts) const;
 

@@ -1,0 +1,32 @@
+#pragma once
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+// How Slurm is set up, for diagnosis. Each call throws Error if its daemon does not answer.
+namespace jobsum::slurm {
+
+/// By the names that `scontrol show config` and `sacctmgr show config` print.
+using DaemonSettings = std::map<std::string, std::string>;
+
+struct Controller {
+  /// Such as "24.11.5".
+  std::string release;
+  DaemonSettings settings;
+  /// Those that are up, or should be.
+  std::vector<std::string> working_nodes;
+
+  /// Empty if it is not set.
+  [[nodiscard]] std::string setting(const std::string& name) const;
+};
+
+[[nodiscard]] Controller survey_controller();
+[[nodiscard]] DaemonSettings survey_slurmdbd();
+/// Asks slurmdbd to change a record that cannot exist, and rolls back.
+[[nodiscard]] bool may_write_comments(const std::string& cluster);
+[[nodiscard]] bool is_operator(const std::string& user);
+/// The Slurm release that a plugin was built for. Throws Error if it cannot be loaded.
+[[nodiscard]] std::string plugin_release(const std::filesystem::path& file);
+
+}  // namespace jobsum::slurm

@@ -1,0 +1,102 @@
+#include "jobsum/slurm/survey.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <slurm/slurm_errno.h>
+
+#include <span>
+
+#include "job_condition.hpp"
+#include "jobsum/slurm/accounting.hpp"
+#include "node_table.hpp"
+#include "record.hpp"
+#include "releases.hpp"
+
+namespace jobsum::slurm {
+namespace {
+
+DaemonSettings to_settings(const OwnedList<SettingPair>& pairs) {
+  DaemonSettings settings;
+  pairs.for_each([&](const SettingPair& pair) { settings[text_of(pair.name)] = text_of(pair.value); });
+  return settings;
+}
+
+bool should_work(const node_info_t& node) {
+  const uint32_t base = node.node_state & NODE_STATE_BASE;
+  const uint32_t off = NODE_STATE_DRAIN | NODE_STATE_NO_RESPOND | NODE_STATE_POWERED_DOWN |
+                       NODE_STATE_POWERING_DOWN | NODE_STATE_POWERING_UP;
+  return node.name != nullptr && base != NODE_STATE_DOWN && base != NODE_STATE_FUTURE &&
+         (node.node_state & off) == 0;
+}
+
+}  // namespace
+
+std::string Controller::setting(const std::string& name) const {
+  const auto found = settings.find(name);
+  return found == settings.end() || found->second == "(null)" ? "" : found->second;
+}
+
+Controller survey_controller() {
+  std::ignore = local_cluster();
+  slurm_conf_t* reply = nullptr;
+  if (slurm_load_ctl_conf(0, &reply) != SLURM_SUCCESS) throw controller_failure("its configuration");
+  const std::unique_ptr<slurm_conf_t, void (*)(slurm_conf_t*)> owner(reply, slurm_free_ctl_conf);
+  using Pairs = OwnedList<SettingPair>;
+  Controller controller{text_of(reply->version),
+                        to_settings(Pairs(static_cast<Pairs::Handle>(slurm_ctl_conf_2_key_pairs(reply)))),
+                        {}};
+  const NodeTable table;
+  for (const node_info_t& node : table.nodes()) {
+    if (should_work(node)) controller.working_nodes.emplace_back(node.name);
+  }
+  return controller;
+}
+
+DaemonSettings survey_slurmdbd() {
+  std::ignore = local_cluster();
+  return to_settings(Connection().get<SettingPair>(
+      [](void* handle, void*) { return slurmdbd_settings(handle); }, static_cast<void*>(nullptr)));
+}
+
+bool may_write_comments(const std::string& cluster) {
+  JobCondition nothing(cluster);
+  nothing.job({1}).ended({Time{}, Time(1s)});
+  std::string comment = "JS1:None";
+  slurmdb_job_rec_t change{};
+  change.derived_ec = NO_VAL;
+  change.admin_comment = comment.data();
+  try {
+    std::ignore = Connection().modify(nothing.get(), &change);
+    return true;
+  } catch (const AccessDenied&) {
+    return false;
+  }
+}
+
+bool is_operator(const std::string& user) {
+  std::string name = user;
+  OwnedList<char> names;
+  names.append(name.data());
+  slurmdb_assoc_cond_t associations{};
+  associations.user_list = names.get();
+  slurmdb_user_cond_t condition{};
+  condition.assoc_cond = &associations;
+  bool found = false;
+  Connection()
+      .get<slurmdb_user_rec_t>(slurmdb_users_get, &condition)
+      .for_each([&](const slurmdb_user_rec_t& record) {
+        found = found || record.admin_level >= SLURMDB_ADMIN_OPERATOR;
+      });
+  return found;
+}
+
+std::string plugin_release(const std::filesystem::path& file) {
+  const std::unique_ptr<void, int (*)(void*)> plugin(dlopen(file.c_str(), RTLD_LAZY), dlclose);
+  const auto* number = plugin ? static_cast<const uint32_t*>(dlsym(plugin.get(), "plugin_version")) : nullptr;
+  if (number == nullptr)
+    throw Error(fmt::format("cannot load {}", text_of(dlerror())), Hint{"build and install jobsum again"});
+  return fmt::format("{}.{:02}.{}", SLURM_VERSION_MAJOR(*number), SLURM_VERSION_MINOR(*number),
+                     SLURM_VERSION_MICRO(*number));
+}
+
+}  // namespace jobsum::slurm

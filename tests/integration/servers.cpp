@@ -1,0 +1,141 @@
+#include <fmt/format.h>
+
+#include "jobsum/core/text.hpp"
+#include "support/history.hpp"
+
+namespace jobsum::test {
+namespace {
+
+struct Case {
+  Sandbox& sandbox = Sandbox::shared();
+
+  void point_at(const std::string& url, const std::string& more = "") const {
+    write_file(sandbox.path("jobsum.toml"), fmt::format("[prometheus]\nurl = \"{}\"\n{}\n", url, more));
+  }
+
+  void restart(const std::string& daemon, const Words& flags) const {
+    sandbox.control("stop", {daemon});
+    sandbox.control("start", Words{daemon} + flags);
+  }
+
+  /// How many requests for samples a backfill makes.
+  [[nodiscard]] long requests_of_backfill() const {
+    const Finished done = sandbox.jobsum({"backfill", "--debug", "--dry-run"});
+    return std::ranges::count_if(split(done.err, "\n"), [](std::string_view line) {
+      return line.starts_with("jobsum: debug: asking");
+    });
+  }
+
+  /// TLS from a private CA, a client certificate, a password and a tenant, under a prefix.
+  void start_nginx() const {
+    run({"sh", "-ec", R"(cd "$0"
+        key() { name=$1; shift; openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=$name -keyout $name.key -out $name.pem "$@"; }
+        key ca
+        key server -CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1
+        key client -CA ca.pem -CAkey ca.key
+        echo 'jobsum:{PLAIN}s3cret' >users; echo s3cret >password; echo wr0ng >other)",
+         sandbox.path("")})
+        .checked();
+    write_file(sandbox.path("nginx.conf"),
+               fmt::format(R"(daemon off; master_process off; pid nginx.pid; events {{}}
+        http {{
+          access_log access.log; client_body_temp_path run; proxy_temp_path run; fastcgi_temp_path run; uwsgi_temp_path run; scgi_temp_path run;
+          server {{
+            listen {} ssl; ssl_certificate server.pem; ssl_certificate_key server.key;
+            ssl_client_certificate ca.pem; ssl_verify_client on; auth_basic metrics; auth_basic_user_file users;
+            if ($http_x_scope_orgid != hpc) {{ return 403; }}
+            location /metrics/ {{ proxy_pass {}/; proxy_http_version 1.1; }}
+          }}
+        }})",
+                           sandbox.url("nginx").substr(7), sandbox.url()));
+    sandbox.control("start", {"nginx"});
+  }
+};
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(servers, Case)
+
+BOOST_AUTO_TEST_CASE(a_history_is_right_at_other_scrape_intervals_with_no_setting) {
+  for (const std::string interval : {"15", "60"}) {
+    const History history(sandbox, {"--runs=600", "--interval", interval, "--seed", interval, "--first-id",
+                                    interval + "00000"});
+    history.backfill();
+    BOOST_TEST(history.is_stored());
+    BOOST_TEST_MESSAGE("at " << interval << " s, CPU time of brief runs is off by "
+                             << history.cpu_error_of_brief_runs());
+    BOOST_TEST(history.cpu_error_of_brief_runs() < 0.02);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_history_is_right_on_victoria_metrics_even_under_tight_limits) {
+  sandbox.control("start", {"victoria-metrics"});
+  const History history(sandbox, {"--runs=2000", "--seed=2", "--server=victoria-metrics"});
+  point_at(sandbox.url("victoria-metrics"));
+  const long usual = requests_of_backfill();
+  history.backfill();
+  BOOST_TEST(history.is_stored());
+
+  history.erase_comments();
+  restart("victoria-metrics",
+          {"-search.maxQueryLen=600", "-search.maxUniqueTimeseries=200", "-search.maxSamplesPerQuery=5000"});
+  BOOST_TEST(requests_of_backfill() > 2 * usual);
+  history.backfill();
+  BOOST_TEST(history.is_stored());
+}
+
+BOOST_AUTO_TEST_CASE(a_history_is_right_through_nginx_with_tls_and_a_password) {
+  const History history(sandbox, {"--runs=2000", "--seed=3", "--first-id=300000"});
+  start_nginx();
+  const std::string url = "https" + sandbox.url("nginx").substr(4) + "/metrics/";
+  const Words settings{"ca_file = 'ca.pem'", "cert_file = 'client.pem'\nkey_file = 'client.key'",
+                       "headers = { X-Scope-OrgID = 'hpc' }",
+                       "username = 'jobsum'\npassword_file = 'password'"};
+  const Words faults{"set prometheus.ca_file", "No required SSL certificate", "HTTP 403", "HTTP 401"};
+  std::string lines;
+  for (std::size_t i = 0; i < settings.size(); lines += settings[i++] + "\n") {
+    point_at(url, lines + (i == 3 ? "username = 'jobsum'\npassword_file = 'other'" : ""));
+    const Finished refused = sandbox.jobsum({"backfill", "--dry-run", "--debug"});
+    BOOST_TEST(refused.status == 1);
+    BOOST_TEST(contains(refused.err, faults[i]));
+    BOOST_TEST(lacks(refused.err, "wr0ng"));
+  }
+  point_at(url, lines);
+  history.backfill();
+  BOOST_TEST(history.is_stored());
+  BOOST_TEST(contains(read_file(sandbox.path("access.log")), "POST /metrics/api/v1/read HTTP/1.1\" 200"));
+}
+
+BOOST_AUTO_TEST_CASE(requests_are_split_by_runs_hosts_and_time_until_prometheus_takes_them) {
+  const History history(sandbox, {"--runs=200", "--seed=4", "--first-id=400000"});
+  restart("prometheus", {"--query.max-samples=300"});
+  sandbox.configure("remote_read = false");
+  history.backfill();
+  BOOST_TEST(history.is_stored());
+  restart("prometheus", {});
+}
+
+BOOST_AUTO_TEST_CASE(dialects_that_a_site_lacks_cost_no_request) {
+  const History history(sandbox, {"--runs=2000", "--seed=5", "--first-id=500000"});
+  const std::string asked = sandbox.jobsum({"backfill", "--debug", "--dry-run"}).err;
+  for (const char* other : {"ceems", "DCGM", "vram", "slurm_job", "job_(", "jobId"})
+    BOOST_TEST(lacks(asked, other));
+  BOOST_TEST(requests_of_backfill() < 30);
+}
+
+BOOST_AUTO_TEST_CASE(a_long_wide_job_takes_little_memory_by_either_transport) {
+  const History history(sandbox, {"--wide=64,4,2", "--first-id=600000"});
+  for (const char* transport : {"remote_read = true", "remote_read = false"}) {
+    sandbox.configure(transport);
+    history.erase_comments();
+    const Finished done = sandbox.jobsum({"backfill"});
+    BOOST_TEST(contains(done.out, "1 runs: 1 stored"));
+    BOOST_TEST_MESSAGE(transport << ": " << done.peak_kib << " KiB");
+    BOOST_TEST(done.peak_kib < 200'000);
+    BOOST_TEST(history.is_stored());
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace jobsum::test
