@@ -1,6 +1,7 @@
 find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
+find_package(Lua 5.3 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Snappy REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -28,7 +29,8 @@ jobsum_component(config USES core LIBRARIES tomlplusplus::tomlplusplus)
 jobsum_component(prometheus USES core config log LIBRARIES CURL::libcurl Snappy::snappy Boost::headers)
 jobsum_component(slurm USES core LIBRARIES Slurm::headers "${SLURM_LIBRARY}")
 jobsum_component(pipeline USES core log LIBRARIES Threads::Threads)
-jobsum_component(report USES core)
+jobsum_component(report USES core config LIBRARIES OpenSSL::Crypto ${LUA_LIBRARIES})
+target_include_directories(jobsum_report SYSTEM PRIVATE "${LUA_INCLUDE_DIR}")
 
 # libslurm's own plugins look for this in the program; see slurm/releases.cpp.
 target_link_options(jobsum_slurm INTERFACE "LINKER:--export-dynamic-symbol=slurmdbd_msg_type_2_str")
@@ -44,3 +46,10 @@ target_compile_definitions(jobsum PRIVATE JOBSUM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(jobsum PRIVATE jobsum::pipeline jobsum::prometheus jobsum::report jobsum::slurm
                                      CLI11::CLI11 fmt::fmt Slurm::headers)
 install(TARGETS jobsum)
+
+# MailProg takes no arguments, so jobsum goes by the name that it is called by.
+add_custom_command(TARGET jobsum POST_BUILD
+  COMMAND "${CMAKE_COMMAND}" -E create_symlink jobsum "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/jobsum-mail")
+install(FILES "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/jobsum-mail" TYPE BIN)
+install(FILES "${PROJECT_SOURCE_DIR}/scripts/examples/rules.lua" "${PROJECT_SOURCE_DIR}/scripts/examples/reports.toml"
+        DESTINATION "${CMAKE_INSTALL_DATADIR}/jobsum")

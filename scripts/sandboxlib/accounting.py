@@ -40,6 +40,7 @@ class Record:
     name: str = "job"
     limit_minutes: int = 600
     comment: str | None = None
+    asked: str = ""  # the requested TRES where they differ, such as "1=4,2=8192"
 
 
 def insert(cluster: Cluster, records: Sequence[Record]) -> None:
@@ -99,7 +100,7 @@ def _row(record: Record, association: int, tres_ids: dict[str, str]) -> dict[str
         "nodes_alloc": len(record.nodes) if record.start else 0,
         "cpus_req": record.cpus,
         "mem_req": record.memory_mib // len(record.nodes),
-        "tres_req": tres,
+        "tres_req": record.asked or tres,
         "tres_alloc": tres if record.start else "",
         "timelimit": record.limit_minutes,
         "time_submit": submit,

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "jobsum/report/usage.hpp"
+
 // Each command's options, and the function that runs it and returns the exit status.
 namespace jobsum::cli {
 
@@ -23,8 +25,32 @@ struct ReportOptions {
   bool json = false;
   bool base64 = false;
   bool force = false;
+  bool no_colour = false;
+  bool batch_script = false;
+  bool html = false;
+  bool all_nodes = false;
+  /// From 1; by default the latest.
+  std::optional<std::size_t> run;
 };
 int run_report(const CommonOptions& common, const ReportOptions& options);
+
+struct UsageOptions {
+  std::string since;
+  std::string until = "now";
+  std::string cluster;
+  report::Grouping grouping = report::Grouping::user;
+  report::UsageFormat format = report::UsageFormat::table;
+  std::vector<std::string> users;
+  std::vector<std::string> accounts;
+  std::vector<std::string> partitions;
+};
+int run_usage(const CommonOptions& common, const UsageOptions& options);
+
+struct MailOptions {
+  std::string subject;
+  std::string recipients;
+};
+int run_mail(const CommonOptions& common, const MailOptions& options);
 
 struct BackfillOptions {
   std::string since;

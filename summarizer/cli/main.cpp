@@ -14,6 +14,8 @@ namespace {
 struct Options {
   CommonOptions common;
   ReportOptions report;
+  UsageOptions usage;
+  std::optional<MailOptions> mail;
   BackfillOptions backfill;
   DecodeOptions decode;
   WorkerOptions worker;
@@ -30,6 +32,50 @@ void add_report(CLI::App& app, ReportOptions& options) {
   app.add_flag("-j,--json", options.json, "Print the figures as JSON");
   app.add_flag("-b,--base64", options.base64, "Print the summary as it is stored, without \"JS1:\"");
   app.add_flag("-f,--force", options.force, "Work the figures out afresh from Prometheus; store nothing");
+  app.add_flag("-n,--no-color", options.no_colour, "Use no colour, even on a terminal");
+  app.add_flag("-B,--batch-script", options.batch_script, "Show the batch script too, if Slurm kept it");
+  app.add_flag("--html", options.html, "Print one self-contained web page")->excludes("-j", "-b");
+  app.add_flag("--all-nodes", options.all_nodes, "List every node and GPU of a wide job");
+  app.add_option("--run", options.run, "An earlier run of a requeued job; 1 is the first")
+      ->check(CLI::Range(1, 1'000'000).description(""))
+      ->type_name("N");
+}
+
+/// The names are in the order of the enumeration.
+template <typename Choice>
+void add_choice(CLI::App& app, const std::string& option, Choice& choice,
+                const std::vector<std::string>& names, const std::string& help) {
+  const auto choose = [&choice, names](const std::string& name) {
+    choice = static_cast<Choice>(std::ranges::find(names, name) - names.begin());
+  };
+  app.add_option_function<std::string>(option, choose, help)->check(CLI::IsMember(names))->type_name("");
+}
+
+void add_usage(CLI::App& app, UsageOptions& options) {
+  app.add_option("--since", options.since,
+                 "Jobs that ended from this time on (default: 7 days before --until)")
+      ->type_name("T");
+  app.add_option("--until", options.until, "Jobs that ended up to this time (default: now)")->type_name("T");
+  add_cluster(app, options.cluster);
+  add_choice(app, "--by", options.grouping, {"job", "user", "account", "partition"},
+             "What a row stands for (default: user)");
+  app.add_option("-u,--user", options.users, "Only these users' jobs")->type_name("NAMES");
+  app.add_option("-A,--account", options.accounts, "Only these accounts' jobs")->type_name("NAMES");
+  app.add_option("-p,--partition", options.partitions, "Only these partitions' jobs")->type_name("NAMES");
+  add_choice(app, "--format", options.format, {"table", "csv", "json"}, "(default: table)");
+  app.footer("T is 2026-03-01, 2026-03-01T08:00, now-7days or 7d. Separate names by commas.");
+}
+
+/// slurmctld calls `MailProg -s SUBJECT RECIPIENTS`. A job's owner chooses both, so they are taken off the
+/// command line before anything could read them as options.
+std::optional<MailOptions> take_mail(std::vector<std::string>& words) {
+  if (words.size() < 4 || *(words.end() - 3) != "-s" ||
+      std::find(words.begin(), words.end() - 3, "mail") == words.end() - 3) {
+    return std::nullopt;
+  }
+  MailOptions mail{*(words.end() - 2), words.back()};
+  words.resize(words.size() - 3);
+  return mail;
 }
 
 void add_backfill(CLI::App& app, BackfillOptions& options) {
@@ -75,6 +121,10 @@ void add_commands(CLI::App& app, Options& options) {
   add_report(app, options.report);
   add_report(*app.add_subcommand("report", "Report on jobs; the word itself can be left out"),
              options.report);
+  add_usage(*app.add_subcommand("usage", "Rank jobs, users, accounts or partitions by waste"), options.usage);
+  app.add_subcommand("mail", "Slurm's MailProg: send an ended job's report")
+      ->footer(
+          "It ends with -s SUBJECT RECIPIENTS. Set MailProg to jobsum-mail, which stands for `jobsum mail`.");
   add_backfill(*app.add_subcommand("backfill", "Store summaries for runs that have ended"), options.backfill);
   app.add_subcommand("decode", "Print what a stored summary holds")
       ->add_option("TOKEN", options.decode.token,
@@ -97,8 +147,13 @@ int run(int argc, char** argv) {
   CLI::App app("How well Slurm jobs used their CPUs, memory and GPUs.", "jobsum");
   Options options;
   add_commands(app, options);
+  std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+  if (argc > 0 && std::filesystem::path(*argv).filename() == "jobsum-mail")
+    words.insert(words.begin(), "mail");
+  options.mail = take_mail(words);
+  std::ranges::reverse(words);  // CLI11 takes them from the back.
   try {
-    app.parse(argc, argv);
+    app.parse(words);
   } catch (const CLI::Success& asked_for_help) {
     return app.exit(asked_for_help);
   } catch (const CLI::ParseError& error) {
@@ -111,6 +166,12 @@ int run(int argc, char** argv) {
       app.get_subcommands().empty() ? "report" : app.get_subcommands().front()->get_name();
   if (command == "report") return run_report(options.common, options.report);
   reject_report_options(app, command);
+  if (command == "usage") return run_usage(options.common, options.usage);
+  if (command == "mail") {
+    if (!options.mail)
+      throw UsageError("mail must end with -s SUBJECT RECIPIENTS", Hint{"see `jobsum mail --help`"});
+    return run_mail(options.common, *options.mail);
+  }
   if (command == "backfill") return run_backfill(options.common, options.backfill);
   if (command == "decode") return run_decode(options.decode);
   return options.worker.marked ? run_marked_worker(options.common, options.worker)

@@ -1,92 +1,95 @@
 #include <fmt/format.h>
+#include <langinfo.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <clocale>
+#include <utility>
 
-#include "jobsum/core/js1.hpp"
-#include "jobsum/core/text.hpp"
+#include "environment.hpp"
 #include "jobsum/log/log.hpp"
-#include "jobsum/pipeline/summarize.hpp"
-#include "jobsum/report/text_report.hpp"
-#include "services.hpp"
+#include "reporter.hpp"
 
 namespace jobsum::cli {
 namespace {
 
-class Reporter {
+bool locale_is_utf8() {
+  const std::unique_ptr<std::remove_pointer_t<locale_t>, void (*)(locale_t)> locale(
+      newlocale(LC_CTYPE_MASK, "", nullptr), freelocale);
+  return locale && std::string_view(nl_langinfo_l(CODESET, locale.get())) == "UTF-8";
+}
+
+report::TextStyle text_style(const ReportOptions& options) {
+  return {.colour = !options.no_colour && isatty(STDOUT_FILENO) != 0 && variable("NO_COLOR").empty() &&
+                    variable("TERM") != "dumb",
+          .unicode = locale_is_utf8()};
+}
+
+class Printer {
  public:
-  Reporter(const CommonOptions& common, const ReportOptions& options)
-      : common_(common), options_(options), store_(options.cluster) {
-    store_.check_cluster();
+  Printer(const CommonOptions& common, const ReportOptions& options)
+      : options_(options), reporter_(common, options, settings_or_defaults(common)) {}
+
+  /// Returns false if something was missing, and says what.
+  bool print(const JobId& id) {
+    std::vector<std::string> failures;
+    try {
+      if (options_.json || options_.base64) {
+        fmt::print("{}\n", reporter_.figures(id));
+      } else {
+        Reports reports = reporter_.report(id);
+        for (report::Document& document : reports.documents) add(std::move(document));
+        failures = std::move(reports.failures);
+      }
+    } catch (const Error& error) {
+      failures.push_back(fmt::format("job {}: {}", to_string(id), error.what()));
+    }
+    if (!failures.empty()) std::fflush(stdout);
+    for (const std::string& failure : failures) log::error(failure);
+    return failures.empty();
   }
 
-  /// Throws Error if there is nothing to report.
-  void report(const JobId& id) {
-    Run run = latest_run(id);
-    if (!run.start) throw Error(run.end ? "it never ran" : "it has not started yet");
-    const bool running = !run.end;
-    if (running) run.end = std::max(*run.start, whole_seconds(current_time()));
-    const js1::Comment stored(running || options_.force ? "" : run.comment);
-    if (stored.kind == js1::Comment::Kind::damaged) throw Error(stored.problem);
-    const bool usable =
-        stored.kind == js1::Comment::Kind::summary || stored.kind == js1::Comment::Kind::short_run;
-    const std::string token = usable ? std::string(trim(run.comment)) : compute(run);
-
-    if (options_.base64) return fmt::print("{}\n", token.substr(js1::kPrefix.size()));
-    if (options_.json)
-      return fmt::print("{}\n",
-                        js1::to_jobstats_json(token, run.allocation.gpus.value_or(0), run.elapsed().count()));
-    fmt::print("{}", report::describe_job(run));
-    if (token == js1::kShort)
-      throw Error("it ran for too short a time to be sampled", Hint{"sacct has Slurm's own figures"});
-    if (token == js1::kNone)
-      throw Error("Prometheus has no samples of it", Hint{"`-d` shows what was asked"});
-    fmt::print("{}", report::describe_usage(run, js1::decode(token)));
+  void finish() const {
+    if (!page_.empty()) fmt::print("{}", report::to_html(page_));
   }
 
  private:
-  Run latest_run(const JobId& id) {
-    std::vector<Run> runs = store_.find({&id, 1});
-    if (id.kind == JobId::Kind::plain)
-      std::erase_if(runs, [&](const Run& run) { return run.id != id.number; });
-    if (runs.empty()) {
-      throw Error(fmt::format("cluster {} has no such job that you may see", store_.cluster()),
-                  Hint{"if it ran on another, name that with -c"});
-    }
-    return std::ranges::max(runs, {}, &Run::submit);
+  void add(report::Document document) {
+    if (options_.html) return page_.push_back(std::move(document));
+    fmt::print("{}{}", std::exchange(separator_, "\n"), report::to_text(document, text_style(options_)));
   }
 
-  std::string compute(const Run& run) {
-    if (!services_) services_.emplace(common_, options_.cluster);
-    if (is_short(run, services_->settings.series.scrape_interval)) return std::string(js1::kShort);
-    const Reduction reduction = summarize(services_->source, std::array{&run}).front();
-    if (reduction.failure) throw Error(*reduction.failure);
-    return reduction.summary ? js1::encode(*reduction.summary) : std::string(js1::kNone);
-  }
-
-  const CommonOptions& common_;
   const ReportOptions& options_;
-  slurm::Accounting store_;
-  /// Only once a summary has to be worked out: a stored one needs neither configuration nor Prometheus.
-  std::optional<Services> services_;
+  Reporter reporter_;
+  std::vector<report::Document> page_;
+  std::string_view separator_;
 };
 
 }  // namespace
 
+/// The one place where a report finds that Prometheus has nothing.
+std::string Reporter::explain_missing_samples(const Run& /*run*/) {
+  return "Prometheus has no samples of it; `-d` shows what was asked";
+}
+
 int run_report(const CommonOptions& common, const ReportOptions& options) {
-  if (options.jobs.empty()) throw UsageError("name a job or a command", Hint{"see `jobsum --help`"});
-  std::vector<JobId> ids;
-  std::ranges::transform(options.jobs, std::back_inserter(ids), JobId::parse);
-  Reporter reporter(common, options);
   int status = kDone;
-  for (const JobId& id : ids) {
+  std::vector<JobId> ids;
+  for (const std::string& word : options.jobs) {
     try {
-      reporter.report(id);
-    } catch (const Error& error) {
-      std::fflush(stdout);
-      log::error(fmt::format("job {}: {}", to_string(id), error.what()));
-      status = kFailed;
+      ids.push_back(JobId::parse(word));
+    } catch (const UsageError& error) {
+      log::error(error.what());
+      status = kWrongUsage;
     }
   }
+  if (options.jobs.empty()) throw UsageError("name a job or a command", Hint{"see `jobsum --help`"});
+  if (ids.empty()) return status;
+  Printer printer(common, options);
+  for (const JobId& id : ids) {
+    if (!printer.print(id)) status = std::max(status, kFailed);
+  }
+  printer.finish();
   return status;
 }
 

@@ -7,6 +7,7 @@
 
 #include "dialect_reader.hpp"
 #include "jobsum/core/text.hpp"
+#include "report_reader.hpp"
 
 namespace jobsum {
 namespace {
@@ -108,6 +109,24 @@ void read_store(Section& section, StoreSettings& store) {
   section.read("poll_interval", store.poll_interval);
 }
 
+Settings read_tables(std::string_view text, const fs::path& file) {
+  Settings settings;
+  Section::parse(text, file, [&](Section& top) {
+    settings.series.dialects = read_dialects(top);
+    top.table("prometheus", [&](Section& section) {
+      read_server(section, settings.server);
+      read_series(section, settings.series);
+    });
+    top.table("store", [&](Section& section) { read_store(section, settings.store); });
+    settings.report = read_report_settings(top);
+  });
+  return settings;
+}
+
+std::string read_configuration(const fs::path& file) {
+  return read_file(file, Hint{"check the configuration's path and permissions"});
+}
+
 }  // namespace
 
 std::optional<fs::path> ConfigLocation::find() const {
@@ -127,19 +146,16 @@ Settings load_settings(const ConfigLocation& location) {
                             (location.slurm_conf.parent_path() / "jobsum.toml").string(), kSystemFile),
                 Hint{R"(create one with the two lines [prometheus] and url = "http://HOST:9090")"});
   }
-  return parse_settings(read_file(*file, Hint{"check the configuration's path and permissions"}), *file);
+  return parse_settings(read_configuration(*file), *file);
+}
+
+Settings load_optional_settings(const ConfigLocation& location) {
+  const auto file = location.find();
+  return file ? read_tables(read_configuration(*file), *file) : Settings{};
 }
 
 Settings parse_settings(std::string_view text, const fs::path& file) {
-  Settings settings;
-  Section::parse(text, file, [&](Section& top) {
-    settings.series.dialects = read_dialects(top);
-    top.table("prometheus", [&](Section& section) {
-      read_server(section, settings.server);
-      read_series(section, settings.series);
-    });
-    top.table("store", [&](Section& section) { read_store(section, settings.store); });
-  });
+  Settings settings = read_tables(text, file);
   if (settings.server.url.empty()) {
     throw Error(fmt::format("{}: prometheus.url is missing", file.string()),
                 Hint{R"(add url = "http://HOST:9090" under [prometheus])"});

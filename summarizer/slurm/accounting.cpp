@@ -1,6 +1,7 @@
 #include "jobsum/slurm/accounting.hpp"
 
 #include <fmt/format.h>
+#include <pwd.h>
 
 #include <algorithm>
 #include <set>
@@ -9,6 +10,7 @@
 #include "job_condition.hpp"
 #include "jobsum/core/text.hpp"
 #include "record.hpp"
+#include "steps.hpp"
 
 namespace jobsum::slurm {
 namespace {
@@ -49,6 +51,36 @@ std::string checked_name(const std::string& cluster) {
                      Hint{"`sacctmgr list clusters` shows them"});
   }
   return lower_case(cluster);
+}
+
+void check_filter_names(const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    if (name.find_first_of("'\"\\") == std::string::npos) continue;
+    throw UsageError(fmt::format("\"{}\" is not the name of an account or partition", excerpt(name)),
+                     Hint{"leave out quotes and backslashes"});
+  }
+}
+
+/// Empty unless this host knows them all: slurmdbd selects by id, but remembers the names of users who left.
+std::vector<std::string> user_ids(const std::vector<std::string>& names) {
+  std::vector<std::string> ids;
+  for (const std::string& name : names) {
+    const passwd* user = getpwnam(name.c_str());
+    if (user == nullptr) return {};
+    ids.push_back(std::to_string(user->pw_uid));
+  }
+  return ids;
+}
+
+/// Reads one thing more from the run's own record.
+template <typename Read>
+auto read_again(Connection& connection, JobCondition& condition, const Run& run, Read read) {
+  std::invoke_result_t<Read, const slurmdb_job_rec_t&> result{};
+  connection.get<slurmdb_job_rec_t>(slurmdb_jobs_get, condition.job_of(run).get())
+      .for_each([&](const slurmdb_job_rec_t& record) {
+        if (record.jobid == run.id && Time(Seconds(record.submit)) == run.submit) result = read(record);
+      });
+  return result;
 }
 
 }  // namespace
@@ -99,6 +131,27 @@ std::vector<Run> Accounting::find(std::span<const JobId> ids) {
   });
   mark_resized(*connection_, cluster_, runs);
   return runs;
+}
+
+std::vector<Run> Accounting::ended_in(const Window& window, const RunFilter& filter) {
+  check_filter_names(filter.accounts);
+  check_filter_names(filter.partitions);
+  JobCondition condition(cluster_);
+  condition.ended(window).owned_by(user_ids(filter.users), filter.accounts).in_partitions(filter.partitions);
+  std::vector<Run> runs = read_runs(*connection_, condition);
+  if (!filter.users.empty()) {
+    std::erase_if(runs, [&](const Run& run) { return std::ranges::count(filter.users, run.user) == 0; });
+  }
+  return runs;
+}
+
+StepTotals Accounting::steps_of(const Run& run) {
+  return read_again(*connection_, JobCondition(cluster_).with_steps(), run, sum_steps);
+}
+
+std::string Accounting::script_of(const Run& run) {
+  return read_again(*connection_, JobCondition(cluster_).with_script(), run,
+                    [](const slurmdb_job_rec_t& record) { return text_of(record.script); });
 }
 
 void Accounting::write(std::span<Write> writes) { write_comments(*connection_, cluster_, writes); }

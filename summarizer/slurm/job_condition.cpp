@@ -57,4 +57,33 @@ JobCondition& JobCondition::whole_het_jobs() {
   return *this;
 }
 
+JobCondition& JobCondition::with_steps() {
+  condition_.flags &= ~static_cast<uint32_t>(JOBCOND_FLAG_NO_STEP);
+  // slurmdbd returns only the steps that began before the window's end, even if there is no window.
+  condition_.usage_end = whole_seconds(current_time() + 24h).time_since_epoch().count();
+  return *this;
+}
+
+JobCondition& JobCondition::with_script() {
+  condition_.flags |= JOBCOND_FLAG_SCRIPT;
+  return *this;
+}
+
+JobCondition& JobCondition::owned_by(std::span<const std::string> user_ids,
+                                     std::span<const std::string> accounts) {
+  condition_.userid_list = fill(user_list_, user_ids);
+  condition_.acct_list = fill(account_list_, accounts);
+  return *this;
+}
+
+JobCondition& JobCondition::in_partitions(std::span<const std::string> partitions) {
+  condition_.partition_list = fill(partition_list_, partitions);
+  return *this;
+}
+
+OwnedList<char>::Handle JobCondition::fill(OwnedList<char>& list, std::span<const std::string> texts) {
+  for (const std::string& text : texts) list.append(texts_.emplace_back(text).data());
+  return texts.empty() ? nullptr : list.get();
+}
+
 }  // namespace jobsum::slurm

@@ -26,15 +26,25 @@ class JobCondition {
   JobCondition& ended(const Window& window);
   /// Lets the id of a het job's leader select all its components.
   JobCondition& whole_het_jobs();
+  JobCondition& with_steps();
+  JobCondition& with_script();
+  /// slurmdbd pastes these into its SQL. An empty list selects all.
+  JobCondition& owned_by(std::span<const std::string> user_ids, std::span<const std::string> accounts);
+  JobCondition& in_partitions(std::span<const std::string> partitions);
 
   [[nodiscard]] slurmdb_job_cond_t* get() { return &condition_; }
 
  private:
+  OwnedList<char>::Handle fill(OwnedList<char>& list, std::span<const std::string> texts);
+
   slurmdb_job_cond_t condition_{};
   std::deque<std::string> texts_;
   std::deque<slurm_selected_step_t> ids_;
   OwnedList<char> cluster_list_;
   OwnedList<char> state_list_;
+  OwnedList<char> user_list_;
+  OwnedList<char> account_list_;
+  OwnedList<char> partition_list_;
   OwnedList<slurm_selected_step_t> id_list_;
 };
 

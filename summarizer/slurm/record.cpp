@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
+#include "jobsum/core/text.hpp"
 #include "releases.hpp"
 
 namespace jobsum::slurm {
@@ -41,6 +43,32 @@ JobId public_id_of(const slurmdb_job_rec_t& record) {
   return {record.jobid};
 }
 
+Submission submission_of(const slurmdb_job_rec_t& record, Connection& connection) {
+  const std::string tres = text_of(record.tres_req_str);
+  const Allocation amounts = parse_allocation(tres, connection.tres_names(tres));
+  Submission asked{amounts.cpus, amounts.memory_bytes};
+  if ((record.req_mem & MEM_PER_CPU) != 0) asked.memory = Submission::Memory::per_cpu;
+  if ((record.req_mem & ~MEM_PER_CPU) == 0) asked.memory = Submission::Memory::whole_node;
+  const std::string line = text_of(record.submit_line);
+  const std::vector<std::string_view> words = split(line, " ");
+  if (words.empty()) return asked;
+  asked.exclusive = std::ranges::count(words, "--exclusive") > 0;
+  asked.interactive = words.front().ends_with("salloc") || std::ranges::count(words, "--pty") > 0;
+  return asked;
+}
+
+/// slurmdbd keeps the tasks as a bit mask in hexadecimal.
+int count_tasks(const std::string& mask) {
+  if (!mask.starts_with("0x")) return 0;
+  int count = 0;
+  for (const char& digit : mask) {
+    unsigned bits = 0;
+    std::from_chars(&digit, &digit + 1, bits, 16);
+    count += std::popcount(bits);
+  }
+  return count;
+}
+
 }  // namespace
 
 std::uint32_t code_of(State state) { return kStateCodes.at(static_cast<std::size_t>(state)); }
@@ -76,6 +104,8 @@ Run to_run(const slurmdb_job_rec_t& record, Connection& connection) {
   run.qos = connection.qos_name(record.qosid);
   if (record.timelimit != 0 && record.timelimit < NO_VAL)
     run.time_limit = std::chrono::minutes(record.timelimit);
+  run.asked = submission_of(record, connection);
+  if (record.array_task_id == NO_VAL) run.unstarted_tasks = count_tasks(text_of(record.array_task_str));
   return run;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "jobsum/config/dialect.hpp"
+#include "jobsum/config/report_settings.hpp"
 
 // docs/configuration.md describes each setting.
 namespace jobsum {
@@ -49,6 +50,7 @@ struct Settings {
   ServerSettings server;
   SeriesSettings series;
   StoreSettings store;
+  ReportSettings report;
 };
 
 /// Where to look for the configuration.
@@ -63,6 +65,8 @@ struct ConfigLocation {
 
 /// Throws Error, naming the file and line.
 [[nodiscard]] Settings load_settings(const ConfigLocation& location);
+/// For commands that can do without Prometheus: the file and its URL may be missing. Throws Error.
+[[nodiscard]] Settings load_optional_settings(const ConfigLocation& location);
 /// Paths in the text are relative to that file.
 [[nodiscard]] Settings parse_settings(std::string_view text, const std::filesystem::path& file);
 

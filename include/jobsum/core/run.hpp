@@ -69,6 +69,27 @@ struct Allocation {
   [[nodiscard]] bool may_have_gpus() const { return gpus.value_or(1) > 0 || shares_gpus; }
 };
 
+/// What the user asked for. Slurm may have rounded it up to whole cores or nodes.
+struct Submission {
+  enum class Memory : std::uint8_t { per_node, per_cpu, whole_node };
+
+  std::optional<double> cpus;
+  std::optional<double> memory_bytes;
+  Memory memory = Memory::per_node;
+  /// As far as the command line tells.
+  bool exclusive = false;
+  bool interactive = false;
+};
+
+/// What Slurm itself measured of a run's steps.
+struct StepTotals {
+  std::optional<double> cpu_seconds;
+  /// The largest step's, summed over its tasks.
+  std::optional<double> peak_memory_bytes;
+  /// Of any step that srun started.
+  std::uint32_t most_tasks = 0;
+};
+
 /// One accounting record. Each requeue, resize, array task and het component has its own.
 struct Run {
   std::string cluster;
@@ -95,6 +116,9 @@ struct Run {
   std::string qos;
   /// Empty if there is no limit.
   std::optional<Seconds> time_limit;
+  Submission asked;
+  /// Array tasks that have not started share one record.
+  int unstarted_tasks = 0;
 
   [[nodiscard]] RunKey key() const { return {id, end.value_or(Time{}), state}; }
   /// Only for a run that has started and ended.

@@ -17,6 +17,13 @@ struct LocalCluster {
 /// Starts libslurm on first use. Throws Error.
 [[nodiscard]] const LocalCluster& local_cluster();
 
+/// An empty list lets all pass.
+struct RunFilter {
+  std::vector<std::string> users;
+  std::vector<std::string> accounts;
+  std::vector<std::string> partitions;
+};
+
 class Connection;
 
 /// One cluster's records in slurmdbd. It connects on first use, and again after an outage.
@@ -35,6 +42,12 @@ class Accounting final : public JobStore {
   [[nodiscard]] std::vector<Run> ended_in(const Window& window) override;
   [[nodiscard]] std::vector<Run> find(std::span<const JobId> ids) override;
   void write(std::span<Write> writes) override;
+
+  /// Leaves `follows_resize` unset, which saves a query. Throws UsageError for a name that Slurm cannot have.
+  [[nodiscard]] std::vector<Run> ended_in(const Window& window, const RunFilter& filter);
+  [[nodiscard]] StepTotals steps_of(const Run& run);
+  /// Empty if Slurm kept none, or shows it only to others.
+  [[nodiscard]] std::string script_of(const Run& run);
 
  private:
   std::string cluster_;

@@ -1,0 +1,21 @@
+#pragma once
+#include "jobsum/report/reports.hpp"
+
+// The parts of reports.
+namespace jobsum::report {
+
+/// Who ran it and where.
+[[nodiscard]] Facts identity_facts(const Run& run);
+/// What it was given.
+[[nodiscard]] Facts allocation_facts(const Job& job);
+[[nodiscard]] Fact time_limit_fact(const Run& run);
+[[nodiscard]] Section advice_section(const Advice& advice, const AdviceSettings& settings);
+/// The figures of each node and GPU.
+[[nodiscard]] Section detail_section(const Summary& summary, const Efficiency& efficiency, Layout layout);
+
+/// For how long the GPU has been idle at the run's end, if that is long enough to mention and it had worked
+/// before.
+[[nodiscard]] Figure idle_tail_seconds(Figure idle_at_end_seconds, Figure utilization_percent,
+                                       double run_seconds);
+
+}  // namespace jobsum::report

@@ -1,0 +1,28 @@
+#pragma once
+#include <string>
+#include <string_view>
+
+#include "jobsum/core/summary.hpp"
+
+// Figures in words. One that nobody measured reads "unknown".
+namespace jobsum::report {
+
+inline constexpr double kMegabyte = 0x1p20;
+inline constexpr double kGigabyte = 0x1p30;
+
+/// In powers of 1024, as Slurm counts: "845.9MB", "64GB".
+[[nodiscard]] std::string size_text(Figure bytes);
+[[nodiscard]] std::string time_text(Figure seconds);
+/// Only no use at all reads "0.0%".
+[[nodiscard]] std::string percent_text(Figure percent);
+[[nodiscard]] std::string energy_text(double joules);
+/// "1 node", "2 nodes".
+[[nodiscard]] std::string count_text(double count, std::string_view noun);
+/// The first few, and how many more there are.
+[[nodiscard]] std::string names_text(const std::vector<std::string>& names, std::size_t most = 4);
+
+[[nodiscard]] inline Figure divided(Figure amount, Figure parts) {
+  return amount && parts > 0 ? Figure(*amount / *parts) : std::nullopt;
+}
+
+}  // namespace jobsum::report
