@@ -26,6 +26,7 @@ padding:1em;overflow-wrap:anywhere;-webkit-print-color-adjust:exact;print-color-
 .jobsum .bars th,.jobsum .facts th{min-width:10em}
 .jobsum .facts,.jobsum .facts tbody{display:block}
 .jobsum h1+.facts tbody{columns:22em}
+.jobsum h1+.facts th{min-width:7.5em}
 .jobsum .facts tr{display:flex;break-inside:avoid}
 .jobsum .bars{width:100%}
 .jobsum .bars .track{width:100%;vertical-align:middle}

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <csignal>
+#include <regex>
 
 #include "jobsum/core/js1.hpp"
 #include "support/jobs.hpp"
@@ -71,8 +72,8 @@ BOOST_AUTO_TEST_CASE(real_jobs_get_their_reports_and_an_array_gets_one_mail) {
   sandbox.configure("scrape_interval = '1s'\n[advice]\nmin_run_time = '1s'\nmin_unused_memory_gb = 0\n" +
                     office.settings() + "from = 'Slurm <hpc@example.org>'");
 
-  const std::string job =
-      submit_burner(sandbox, {"--mail-type=END", "--mail-user=ana@example.org", "--job-name=<b>é"});
+  const std::string job = submit_burner(
+      sandbox, {"--mail-type=END", "--mail-user=ana@example.org", "--job-name=<b>é", "--acctg-freq=task=1"});
   const std::string message = office.take();
   for (const std::string& part :
        Words{"[X-Arguments] -oi -- ana@example.org [From] Slurm <hpc@example.org> [To] ana@example.org",
@@ -97,7 +98,9 @@ BOOST_AUTO_TEST_CASE(real_jobs_get_their_reports_and_an_array_gets_one_mail) {
   BOOST_TEST(office.empty());
 
   sandbox.configure("scrape_interval = '30s'");
-  BOOST_TEST(contains(sandbox.jobsum({"-f", job}).checked(), "CPU Time: 00:00:03"));
+  const std::string by_slurm = sandbox.jobsum({"-f", job}).checked();
+  BOOST_TEST(contains(by_slurm, "CPU Time: 00:00:03"));
+  BOOST_TEST(std::regex_search(by_slurm, std::regex(R"(Peak Memory: 2[0-3]\d(\.\d)?MB)")), by_slurm);
 }
 
 BOOST_FIXTURE_TEST_CASE(five_thousand_tasks_make_one_mail_from_their_stored_summaries, Mailing) {

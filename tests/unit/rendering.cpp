@@ -62,7 +62,7 @@ BOOST_AUTO_TEST_CASE(every_shape_in_stored_data_gives_a_report) {
            {shape(cpu, R"("gpus":false,"total_time":100.5)"), "n1.cluster.example.org: 00:03:20/00:06:42"},
            {shape(cpu, R"("gpus":0,"total_time":0)"), "00:03:20/1-08:00:00"},
            {shape(cpu + R"(,"new":[1])"), "512.5B/1KB"},
-           {shape(cpu + "," + gpu, R"("gpus":true,"total_time":100)"), "(GPU 0): unknown"},
+           {shape(fmt::format("{},{}", cpu, gpu), R"("gpus":true,"total_time":100)"), "(GPU 0): unknown"},
            {shape(gpu + R"(,"gpu_utilization":{"0":40})"), "0 of 1 node, 1 of 1 GPU"},
            {shape(gpu + R"(,"gpu_utilization":{"1":40})"), "(GPU 1): unknown/unknown"},
            {shape(R"("cpus":1,"total_memory":10,"used_memory":20,"total_time":300)"), "(efficiency=300.0%)"},
