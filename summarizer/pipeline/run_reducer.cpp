@@ -152,7 +152,8 @@ Summary RunReducer::summary() const {
   summary.gpus = run_->allocation.gpus > 0 ? *run_->allocation.gpus : static_cast<int>(gpus.activity.size());
   summary.shares_gpus = run_->allocation.shares_gpus;
   const std::size_t expected =
-      std::max(run_->nodes.size(), cgroups.activity.size()) + std::max(expected_gpus(), gpus.activity.size());
+      std::max({run_->nodes.size(), run_->allocation.nodes, cgroups.activity.size()}) +
+      std::max(expected_gpus(), gpus.activity.size());
   summary.coverage = rounded_coverage((cgroups.coverage + gpus.coverage) / static_cast<double>(expected));
 
   std::ranges::copy_if(run_->nodes, std::back_inserter(summary.missing_nodes),

@@ -75,9 +75,11 @@ std::vector<Reduction> summarize(SampleSource& source, std::span<const Run* cons
     for (std::size_t i = 0; i < runs.size(); ++i) {
       Reduction& reduction = reductions.emplace_back(first.reduction(i));
       if (reduction.failure || *runs[i]->end <= settled) continue;
+      reduction.ready = false;
+      if (first[i].empty() || runs[i]->nodes.size() < runs[i]->allocation.nodes) continue;
       auto hosts = first[i].hosts_in_doubt();
-      reduction.ready = hosts.empty() && !first[i].empty();
-      if (!hosts.empty() && !first[i].empty()) doubts.emplace(i, std::move(hosts));
+      reduction.ready = hosts.empty();
+      if (!hosts.empty()) doubts.emplace(i, std::move(hosts));
     }
   }
   // What the server has caught up on may have arrived after the first reading, so those runs are read again.

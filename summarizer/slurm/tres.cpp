@@ -31,6 +31,7 @@ Allocation parse_allocation(std::string_view tres, const TresNames& names) {
     const std::string& name = names.at(*id);
     const auto amount = static_cast<double>(*count);
     if (name == "cpu") allocation.cpus = amount;
+    if (name == "node") allocation.nodes = *count;
     if (name == "mem") allocation.memory_bytes = amount * 0x1p20;
     if (is_gres(name, "gres/gpu")) (name == "gres/gpu" ? untyped_gpus : typed_gpus) += amount;
     if (is_gres(name, "gres/shard") || is_gres(name, "gres/mps")) allocation.shares_gpus = true;

@@ -170,6 +170,12 @@ BOOST_AUTO_TEST_CASE(a_run_is_ready_once_every_exporter_has_a_sample_from_its_la
   BOOST_TEST(summary().missing_nodes == std::vector<std::string>{"n2"});
 }
 
+BOOST_AUTO_TEST_CASE(a_record_that_lists_fewer_nodes_than_it_was_given_is_not_ready_and_never_complete) {
+  run.allocation.nodes = 2;
+  BOOST_TEST(!reduce(kStart).ready);
+  BOOST_TEST(summary().coverage.value() == 0.5);
+}
+
 BOOST_AUTO_TEST_CASE(a_summary_of_a_noisy_day_keeps_within_its_budget_of_bytes) {
   std::mt19937 random(7);
   const auto wandering = [&](double most) {
