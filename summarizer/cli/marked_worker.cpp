@@ -39,6 +39,7 @@ class MarkedWorker {
       if (!store_) store_.emplace("");
       // An hour of retries is long enough for someone to mend the configuration.
       if (!services_ || current_time() > loaded_ + 1s) {
+        refuse_untrusted_configuration(common_);
         services_.emplace(common_, "");
         loaded_ = current_time();
       }

@@ -80,6 +80,7 @@ class Service {
   /// A broken configuration leaves the one before it in force.
   void load_configuration() {
     try {
+      refuse_untrusted_configuration(common_);
       auto fresh = std::make_unique<Services>(common_, "");
       // A change may give summaries to runs that got none, so without its watermark it looks over the last
       // day.

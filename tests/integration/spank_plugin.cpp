@@ -43,6 +43,19 @@ BOOST_AUTO_TEST_CASE(it_catches_up_after_the_configuration_was_broken) {
   check_broken_configuration(sandbox, log, [] {});
 }
 
+BOOST_AUTO_TEST_CASE(root_takes_no_configuration_that_others_can_write,
+                     *boost::unit_test::precondition(is_root)) {
+  using std::filesystem::perm_options;
+  using std::filesystem::perms;
+  std::filesystem::permissions(sandbox.path("jobsum.toml"), perms::others_write, perm_options::add);
+  const std::string job = sandbox.submit({}, "true");
+  BOOST_TEST(eventually(
+      [&] { return contains(log(), "others can write to " + sandbox.path("jobsum.toml").string()); }));
+  BOOST_TEST(sandbox.comment(job) == "");
+  std::filesystem::permissions(sandbox.path("jobsum.toml"), perms::others_write, perm_options::remove);
+  BOOST_TEST(eventually([&] { return sandbox.comment(job) == "JS1:Short"; }));
+}
+
 BOOST_AUTO_TEST_CASE(an_installed_and_required_plugin_finds_its_own_jobsum_and_drains_no_node_without_it) {
   const TemporaryFolder folder;
   run({"cmake", "--install", build_folder(), "--prefix", folder / "usr"}).checked();

@@ -41,7 +41,7 @@ bool is_true(const std::string& comment, const Json& truth) {
   if (!has_classic_shape(comment)) return false;
   const auto stored = parse_json(js1::to_json(comment));
   return agrees(stored["nodes"], truth["nodes"], 0) && stored["gpus"] == truth["gpus"] &&
-         stored["total_time"] == truth["total_time"] && stored["jobsum"]["coverage"] == 1;
+         stored["total_time"] == truth["total_time"] && stored["jobsum"]["coverage"].GetDouble() == 1;
 }
 
 }  // namespace

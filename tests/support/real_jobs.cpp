@@ -1,6 +1,7 @@
 #include "support/real_jobs.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "jobsum/core/js1.hpp"
 #include "jobsum/core/text.hpp"
@@ -94,6 +95,12 @@ void check_broken_configuration(const Sandbox& sandbox, const ReadLog& log,
 
   write_file(sandbox.path("jobsum.toml"), good);
   check_burner(sandbox, job);
+}
+
+boost::test_tools::assertion_result is_root(boost::unit_test::test_unit_id /*unit*/) {
+  boost::test_tools::assertion_result result(geteuid() == 0);
+  result.message() << "it needs root";
+  return result;
 }
 
 std::vector<pid_t> workers(const Sandbox& sandbox) {

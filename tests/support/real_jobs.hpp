@@ -23,6 +23,9 @@ void check_slurmdbd_outage(const Sandbox& sandbox, const ReadLog& log);
 void check_broken_configuration(const Sandbox& sandbox, const ReadLog& log,
                                 const std::function<void()>& restart);
 
+/// A precondition for tests that act as another user, or of what only root does.
+[[nodiscard]] boost::test_tools::assertion_result is_root(boost::unit_test::test_unit_id unit);
+
 /// The ids of jobsum's workers, zombies included, that serve this sandbox.
 [[nodiscard]] std::vector<pid_t> workers(const Sandbox& sandbox);
 
