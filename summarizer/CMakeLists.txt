@@ -31,6 +31,7 @@ jobsum_component(slurm USES core LIBRARIES Slurm::headers "${SLURM_LIBRARY}")
 jobsum_component(pipeline USES core log LIBRARIES Threads::Threads)
 jobsum_component(report USES core config LIBRARIES OpenSSL::Crypto ${LUA_LIBRARIES})
 target_include_directories(jobsum_report SYSTEM PRIVATE "${LUA_INCLUDE_DIR}")
+jobsum_component(doctor USES config pipeline prometheus slurm)
 
 # libslurm's own plugins look for this in the program; see slurm/releases.cpp.
 target_link_options(jobsum_slurm INTERFACE "LINKER:--export-dynamic-symbol=slurmdbd_msg_type_2_str")
@@ -43,7 +44,7 @@ target_include_directories(jobsum_config SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(jobsum ${commands})
 target_compile_definitions(jobsum PRIVATE JOBSUM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(jobsum PRIVATE jobsum::pipeline jobsum::prometheus jobsum::report jobsum::slurm
+target_link_libraries(jobsum PRIVATE jobsum::doctor jobsum::pipeline jobsum::prometheus jobsum::report jobsum::slurm
                                      CLI11::CLI11 fmt::fmt Slurm::headers)
 install(TARGETS jobsum)
 

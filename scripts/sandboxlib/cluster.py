@@ -64,7 +64,10 @@ class Cluster:
         with _HTTP.open(request, timeout=60) as reply:
             return bytes(reply.read())
 
-    def boot(self, trigger: str, plugins: Path, slurm_lines: Sequence[str], nodes: bool) -> None:
+    def boot(
+        self, trigger: str, plugins: Path, slurm_lines: Sequence[str], nodes: bool, durable: bool = False
+    ) -> None:
+        """With `durable`, MariaDB syncs to disk as it does in production."""
         lines = list(slurm_lines)
         if trigger in ("jobcomp", "both"):
             stock = next(Path("/usr/lib").glob("*/slurm*/auth_munge.so")).parent
@@ -83,7 +86,7 @@ class Cluster:
             "--skip-name-resolve",
         )
         self.start("munged")
-        self.start("mariadbd")
+        self.start("mariadbd", ["--skip-debug-no-sync", "--innodb-flush-log-at-trx-commit=1"] * durable)
         self.sql(f"CREATE DATABASE {DATABASE}", "mysql")
         for daemon in ("slurmdbd", "slurmctld", *((*SAMPLERS, *NODES) if nodes else ())):
             self.start(daemon)

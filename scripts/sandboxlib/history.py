@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import random
+import time
 from collections.abc import Iterator
 
 from .accounting import Record
@@ -15,9 +16,10 @@ Allocation = list[Record]
 
 
 class History:
-    def __init__(self, seed: int, first_start: int, last_start: int, first_id: int) -> None:
+    def __init__(self, seed: int, days: float, first_id: int) -> None:
         self._random = random.Random(seed)
-        self._starts = (first_start, last_start)
+        last_start = int(time.time()) - 4 * 3600  # so that the longest chain of runs has ended
+        self._starts = (last_start - round(days * 86400), last_start)
         self._ids = itertools.count(first_id)
 
     def allocations(self, runs: int) -> Iterator[Allocation]:
@@ -31,9 +33,9 @@ class History:
                 runs -= len(allocation)
                 yield allocation
 
-    def wide(self, nodes: int, gpus_each: int, days: int) -> Allocation:
+    def wide(self, nodes: int, gpus_each: int, days: float) -> Allocation:
         run = self._run()
-        run.start = run.submit = run.end - days * 86400
+        run.start = run.submit = run.end - round(days * 86400)
         run.nodes = [f"w{n:04}" for n in range(nodes)]
         run.cpus, run.memory_mib = 32 * nodes, 65536 * nodes
         run.gres = f"gpu={gpus_each * nodes}" if gpus_each else ""
@@ -109,7 +111,7 @@ class History:
         shift = first.end + 1000 - second.start
         second.id, second.state = first.id, first.state
         second.submit, second.start, second.end = (
-            time + shift for time in (second.submit, second.start, second.end)
+            moment + shift for moment in (second.submit, second.start, second.end)
         )
         return [[first], [second]]
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "jobsum/core/text.hpp"
+#include "jobsum/doctor/doctor.hpp"
 #include "jobsum/log/log.hpp"
 #include "jobsum/pipeline/complaints.hpp"
 #include "progress_bar.hpp"
@@ -63,6 +64,8 @@ class Account {
       if (dry_run_ && !verdict.new_comment.empty()) {
         fmt::print("{} {} {}\n", to_string(run.public_id), format_time(*run.end), verdict.new_comment);
       }
+      if (verdict.outcome == Outcome::no_data && (!without_data_ || run.end > without_data_->end))
+        without_data_ = run;
       if (unseen_.empty()) continue;
       for (const JobId& name : {run.public_id, JobId{run.public_id.number}, JobId{run.id}})
         unseen_.erase(to_string(name));
@@ -78,6 +81,13 @@ class Account {
     std::fflush(stdout);
   }
 
+  /// Names the likely cause for the latest run that had no data.
+  void explain(const Settings& settings) const {
+    if (!without_data_ || interrupted) return;
+    log::info(fmt::format("job {} had no data: {}", to_string(without_data_->public_id),
+                          doctor::likely_cause(settings, *without_data_)));
+  }
+
   [[nodiscard]] int status() const {
     if (interrupted) throw Error("interrupted", Hint{"run it again to go on"});
     if (!unseen_.empty()) {
@@ -91,6 +101,7 @@ class Account {
  private:
   bool dry_run_;
   std::set<std::string> unseen_;
+  std::optional<Run> without_data_;
   ProgressBar bar_;
   Complaints complaints_;
   Tally tally_;
@@ -118,6 +129,7 @@ int run_backfill(const CommonOptions& common, const BackfillOptions& options) {
     throw Error(fmt::format("stopped early, and can be run again: {}", error.what()));
   }
   account.close();
+  account.explain(services.settings);
   return account.status();
 }
 

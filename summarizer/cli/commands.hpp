@@ -64,6 +64,13 @@ struct BackfillOptions {
 };
 int run_backfill(const CommonOptions& common, const BackfillOptions& options);
 
+struct DoctorOptions {
+  std::string job;
+  std::string cluster;
+  bool json = false;
+};
+int run_doctor(const CommonOptions& common, const DoctorOptions& options);
+
 struct DecodeOptions {
   std::string token = "-";
 };

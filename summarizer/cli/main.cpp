@@ -17,6 +17,7 @@ struct Options {
   UsageOptions usage;
   std::optional<MailOptions> mail;
   BackfillOptions backfill;
+  DoctorOptions doctor;
   DecodeOptions decode;
   WorkerOptions worker;
 };
@@ -97,6 +98,12 @@ void add_backfill(CLI::App& app, BackfillOptions& options) {
   app.footer("T is 2026-03-01, 2026-03-01T08:00, now-7days or 7d.");
 }
 
+void add_doctor(CLI::App& app, DoctorOptions& options) {
+  app.add_option("JOBID", options.job, "Follow this job, instead of checking the whole set-up");
+  add_cluster(app, options.cluster);
+  app.add_flag("--json", options.json, "Print the checks as JSON");
+}
+
 void add_worker(CLI::App& app, WorkerOptions& options) {
   CLI::Option* folder =
       app.add_option("--state-dir", options.state_dir, "The folder for its lock and watermark")
@@ -126,6 +133,7 @@ void add_commands(CLI::App& app, Options& options) {
       ->footer(
           "It ends with -s SUBJECT RECIPIENTS. Set MailProg to jobsum-mail, which stands for `jobsum mail`.");
   add_backfill(*app.add_subcommand("backfill", "Store summaries for runs that have ended"), options.backfill);
+  add_doctor(*app.add_subcommand("doctor", "Say why there is no data, and what to change"), options.doctor);
   app.add_subcommand("decode", "Print what a stored summary holds")
       ->add_option("TOKEN", options.decode.token,
                    "JS1:..., or - to read one from each line of standard input");
@@ -173,6 +181,7 @@ int run(int argc, char** argv) {
     return run_mail(options.common, *options.mail);
   }
   if (command == "backfill") return run_backfill(options.common, options.backfill);
+  if (command == "doctor") return run_doctor(options.common, options.doctor);
   if (command == "decode") return run_decode(options.decode);
   return options.worker.marked ? run_marked_worker(options.common, options.worker)
                                : run_worker(options.common, options.worker);

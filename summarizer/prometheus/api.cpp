@@ -113,6 +113,7 @@ std::optional<std::vector<Series>> Api::streamed_samples(const Selector& selecto
 }
 
 std::vector<Series> Api::evaluate(const std::string& expression, std::optional<Instant> time) {
+  log::debug("query " + expression);
   const std::string at = time ? "&time=" + unix_time(*time) : "";
   return ask({"/api/v1/query", fmt::format("query={}{}&{}", url_encode(expression), at, kWholeAndRaw), {}})
       .series;
@@ -129,6 +130,7 @@ std::vector<std::string> Api::label_names(const Window& window) {
 std::vector<std::string> Api::label_values(std::string_view label, const Selector& selector,
                                            const Window& window) {
   std::string path = fmt::format("/api/v1/label/{}/values?{}", url_encode(label), index_parameters(window));
+  log::debug(fmt::format("query for the values of {} in {}", label, to_promql(selector)));
   if (!selector.empty()) path += "&match%5B%5D=" + url_encode(to_promql(selector));
   return ask({path, {}, {}}).strings;
 }

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::string_view kSpecial = R"(\.+*?()|[]{}^$)";
 
-std::string quoted(std::string_view text) {
+std::string string_literal(std::string_view text) {
   std::string literal = "\"";
   for (const char letter : text) {
     if (letter == '"' || letter == '\\') literal += '\\';
@@ -53,7 +53,7 @@ std::string any_of(std::span<const std::string> values) {
 std::string to_promql(const Selector& selector) {
   std::vector<std::string> parts;
   for (const Matcher& matcher : selector) {
-    parts.push_back(matcher.label + (matcher.is_literal() ? "=" : "=~") + quoted(matcher.pattern));
+    parts.push_back(matcher.label + (matcher.is_literal() ? "=" : "=~") + string_literal(matcher.pattern));
   }
   return fmt::format("{{{}}}", fmt::join(parts, ","));
 }

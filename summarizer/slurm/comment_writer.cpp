@@ -49,19 +49,10 @@ void drop_overtaken(Connection& connection, const std::string& cluster, Batch& b
   });
 }
 
-int modify(Connection& connection, const std::string& cluster, Write& write) {
-  JobCondition condition(cluster);
-  condition.job_of(*write.run).ended(end_second(*write.run), std::span(&write.run->state, 1));
-  slurmdb_job_rec_t change{};
-  change.derived_ec = NO_VAL;  // 0 would overwrite the exit code.
-  change.admin_comment = write.comment.data();
-  return connection.modify(condition.get(), &change);
-}
-
 /// Commits only a transaction in which every write matched exactly one record.
-void commit_exact_matches(Connection& connection, const std::string& cluster, Batch& batch) {
+void commit_exact_matches(Connection& connection, Batch& batch) {
   for (auto write = batch.begin(); write != batch.end();) {
-    const int matched = modify(connection, cluster, **write);
+    const int matched = modify_comment(connection, *(*write)->run, (*write)->comment);
     if (matched == 1) {
       ++write;
       continue;
@@ -77,7 +68,7 @@ void commit_exact_matches(Connection& connection, const std::string& cluster, Ba
 
 void write_batch(Connection& connection, const std::string& cluster, Batch batch) {
   drop_overtaken(connection, cluster, batch);
-  if (!batch.empty()) commit_exact_matches(connection, cluster, batch);
+  if (!batch.empty()) commit_exact_matches(connection, batch);
   if (batch.empty()) return;
   auto comments = read_comments(connection, cluster, batch);
   for (Write* write : batch) {
@@ -91,6 +82,15 @@ void write_batch(Connection& connection, const std::string& cluster, Batch batch
 }
 
 }  // namespace
+
+int modify_comment(Connection& connection, const Run& run, std::string comment) {
+  JobCondition condition(run.cluster);
+  condition.job_of(run).ended(end_second(run), std::span(&run.state, 1));
+  slurmdb_job_rec_t change{};
+  change.derived_ec = NO_VAL;  // 0 would overwrite the exit code.
+  change.admin_comment = comment.data();
+  return connection.modify(condition.get(), &change);
+}
 
 void write_comments(Connection& connection, const std::string& cluster, std::span<Write> writes) {
   Batch all;

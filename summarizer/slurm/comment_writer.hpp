@@ -7,6 +7,9 @@
 
 namespace jobsum::slurm {
 
+/// Sets the comment of the records with the run's cluster, id, state and end, and returns how many there
+/// were.
+[[nodiscard]] int modify_comment(Connection& connection, const Run& run, std::string comment);
 /// Does the work of JobStore::write.
 void write_comments(Connection& connection, const std::string& cluster, std::span<Write> writes);
 

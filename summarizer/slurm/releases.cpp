@@ -43,6 +43,14 @@ std::string sluid_of([[maybe_unused]] const slurmdb_job_rec_t& record) {
   return text;
 }
 
+void free_configuration(slurm_conf_t* configuration) {
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+  slurm_free_conf(configuration);
+#else
+  slurm_free_ctl_conf(configuration);
+#endif
+}
+
 OwnedList<SettingPair>::Handle slurmdbd_settings(void* connection) {
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
   slurmdbd_conf_t* settings = nullptr;

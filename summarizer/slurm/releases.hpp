@@ -17,6 +17,8 @@ struct SettingPair {
   char* value;
 };
 
+void free_configuration(slurm_conf_t* configuration);
+
 /// slurmdbd's settings, or null.
 [[nodiscard]] OwnedList<SettingPair>::Handle slurmdbd_settings(void* connection);
 

@@ -1,12 +1,14 @@
 #include "jobsum/slurm/survey.hpp"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <slurm/slurm_errno.h>
 
 #include <span>
 
-#include "job_condition.hpp"
+#include "comment_writer.hpp"
+#include "jobsum/core/descriptor.hpp"
 #include "jobsum/slurm/accounting.hpp"
 #include "node_table.hpp"
 #include "record.hpp"
@@ -21,12 +23,25 @@ DaemonSettings to_settings(const OwnedList<SettingPair>& pairs) {
   return settings;
 }
 
+/// libslurm prints slurmdbd's answer to a write, which reads like an error even when it is the one hoped for.
+class Quiet {
+ public:
+  Quiet() {
+    dup2(Descriptor(open("/dev/null", O_WRONLY | O_CLOEXEC), "open /dev/null").get(), STDERR_FILENO);
+  }
+  Quiet(const Quiet&) = delete;
+  Quiet& operator=(const Quiet&) = delete;
+  ~Quiet() { dup2(saved_.get(), STDERR_FILENO); }
+
+ private:
+  Descriptor saved_{fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0), "keep standard error"};
+};
+
 bool should_work(const node_info_t& node) {
   const uint32_t base = node.node_state & NODE_STATE_BASE;
   const uint32_t off = NODE_STATE_DRAIN | NODE_STATE_NO_RESPOND | NODE_STATE_POWERED_DOWN |
                        NODE_STATE_POWERING_DOWN | NODE_STATE_POWERING_UP;
-  return node.name != nullptr && base != NODE_STATE_DOWN && base != NODE_STATE_FUTURE &&
-         (node.node_state & off) == 0;
+  return base != NODE_STATE_DOWN && base != NODE_STATE_FUTURE && (node.node_state & off) == 0;
 }
 
 }  // namespace
@@ -40,14 +55,17 @@ Controller survey_controller() {
   std::ignore = local_cluster();
   slurm_conf_t* reply = nullptr;
   if (slurm_load_ctl_conf(0, &reply) != SLURM_SUCCESS) throw controller_failure("its configuration");
-  const std::unique_ptr<slurm_conf_t, void (*)(slurm_conf_t*)> owner(reply, slurm_free_ctl_conf);
+  const std::unique_ptr<slurm_conf_t, void (*)(slurm_conf_t*)> owner(reply, free_configuration);
   using Pairs = OwnedList<SettingPair>;
   Controller controller{text_of(reply->version),
                         to_settings(Pairs(static_cast<Pairs::Handle>(slurm_ctl_conf_2_key_pairs(reply)))),
+                        {},
                         {}};
   const NodeTable table;
   for (const node_info_t& node : table.nodes()) {
-    if (should_work(node)) controller.working_nodes.emplace_back(node.name);
+    if (node.name == nullptr) continue;
+    controller.nodes.emplace_back(node.name);
+    if (!should_work(node)) controller.resting_nodes.emplace(node.name);
   }
   return controller;
 }
@@ -59,14 +77,15 @@ DaemonSettings survey_slurmdbd() {
 }
 
 bool may_write_comments(const std::string& cluster) {
-  JobCondition nothing(cluster);
-  nothing.job({1}).ended({Time{}, Time(1s)});
-  std::string comment = "JS1:None";
-  slurmdb_job_rec_t change{};
-  change.derived_ec = NO_VAL;
-  change.admin_comment = comment.data();
+  Run nothing;
+  nothing.cluster = cluster;
+  nothing.id = 1;
+  nothing.state = State::completed;
+  nothing.end = Time(1s);
   try {
-    std::ignore = Connection().modify(nothing.get(), &change);
+    const Quiet quiet;
+    Connection connection;
+    std::ignore = modify_comment(connection, nothing, "JS1:None");
     return true;
   } catch (const AccessDenied&) {
     return false;

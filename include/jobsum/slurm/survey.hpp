@@ -1,6 +1,7 @@
 #pragma once
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,8 +15,9 @@ struct Controller {
   /// Such as "24.11.5".
   std::string release;
   DaemonSettings settings;
-  /// Those that are up, or should be.
-  std::vector<std::string> working_nodes;
+  std::vector<std::string> nodes;
+  /// Those that are down, drained or switched off, and so need not be scraped.
+  std::set<std::string> resting_nodes;
 
   /// Empty if it is not set.
   [[nodiscard]] std::string setting(const std::string& name) const;
