@@ -30,6 +30,7 @@ add_subdirectory(plugin)
 configure_file(scripts/systemd/jobsum-worker.service.in jobsum-worker.service @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/jobsum-worker.service" DESTINATION lib/systemd/system)
 
+add_subdirectory(tests/bench EXCLUDE_FROM_ALL)
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <memory>
 #include <vector>
 
@@ -19,7 +20,8 @@ namespace {
 using Bytes = std::vector<unsigned char>;
 using StreamOwner = std::unique_ptr<z_stream, int (*)(z_stream*)>;
 
-constexpr int kGzipWindowBits = MAX_WBITS + 16;
+/// Added to the window's bits, it selects the gzip wrapper.
+constexpr int kGzip = 16;
 constexpr std::size_t kMaxGzipBytes = (kMaxBytes - kPrefix.size()) / 4 * 3;
 
 const unsigned char* as_bytes(std::string_view text) {
@@ -29,7 +31,9 @@ const unsigned char* as_bytes(std::string_view text) {
 /// Gives up as soon as the output is too long for a token.
 std::optional<Bytes> gzip(std::string_view text) {
   z_stream stream{};
-  if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, kGzipWindowBits, 8, Z_DEFAULT_STRATEGY) !=
+  // Clearing zlib's full-sized tables would take longer than compressing a usual summary.
+  const int bits = std::clamp(static_cast<int>(std::bit_width(text.size())) + 1, 10, MAX_WBITS);
+  if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, bits + kGzip, bits - 7, Z_DEFAULT_STRATEGY) !=
       Z_OK) {
     throw std::bad_alloc();
   }
@@ -46,7 +50,7 @@ std::optional<Bytes> gzip(std::string_view text) {
 
 std::string gunzip(const Bytes& packed) {
   z_stream stream{};
-  if (inflateInit2(&stream, kGzipWindowBits) != Z_OK) throw std::bad_alloc();
+  if (inflateInit2(&stream, MAX_WBITS + kGzip) != Z_OK) throw std::bad_alloc();
   const StreamOwner owner(&stream, inflateEnd);
   stream.next_in = packed.data();
   stream.avail_in = static_cast<uInt>(packed.size());
