@@ -88,7 +88,8 @@ def on_prometheus(rig: Rig) -> None:
             rig.ratio("jobstats' Prometheus CPU against jobsum's", peer[1] / cpu, least=80)
         [[mean]] = cluster.sql("SELECT AVG(LENGTH(admin_comment)) FROM lab_job_table")
         [[logged]] = cluster.sql(
-            "SELECT AVG(LENGTH(CONCAT_WS('', name, actor, cluster, info))) FROM txn_table WHERE info LIKE '%JS1:%'"
+            "SELECT AVG(LENGTH(CONCAT_WS('', name, actor, cluster, info)))"
+            " FROM txn_table WHERE info LIKE '%JS1:%'"
         )
         rig.row(
             "Mean bytes of text for a run",

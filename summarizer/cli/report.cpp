@@ -67,11 +67,6 @@ class Printer {
 
 }  // namespace
 
-/// The one place where a report finds that Prometheus has nothing.
-std::string Reporter::explain_missing_samples(const Run& /*run*/) {
-  return "Prometheus has no samples of it; `-d` shows what was asked";
-}
-
 int run_report(const CommonOptions& common, const ReportOptions& options) {
   int status = kDone;
   std::vector<JobId> ids;

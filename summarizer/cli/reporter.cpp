@@ -6,6 +6,7 @@
 
 #include "jobsum/core/js1.hpp"
 #include "jobsum/core/text.hpp"
+#include "jobsum/doctor/doctor.hpp"
 #include "jobsum/log/log.hpp"
 
 namespace jobsum::cli {
@@ -123,8 +124,9 @@ void Reporter::add_job(Job job, Reports& reports) {
                                 : "the run was too short to be sampled";
     } else if (outcome.token == js1::kNone) {
       job.why_not = "Prometheus had no samples of the run";
-      fail(outcome.failure.empty() ? explain_missing_samples(run)
-                                   : "it had no samples when it ended, and now " + outcome.failure);
+      fail(outcome.failure.empty()
+               ? "Prometheus has no samples of it: " + doctor::likely_cause(services_->settings, run)
+               : "it had no samples when it ended, and now " + outcome.failure);
     } else if (outcome.token.empty()) {
       job.why_not = "no usable one is stored, and none could be worked out";
       fail(outcome.failure);

@@ -45,7 +45,7 @@ class Reporter {
   [[nodiscard]] report::Job choose_run(std::vector<Run> runs) const;
   [[nodiscard]] Outcome summary_of(const report::Job& job);
   [[nodiscard]] std::vector<Reduction> compute(std::span<const Run* const> runs);
-  [[nodiscard]] static std::string explain_missing_samples(const Run& run);
+
   void add_job(report::Job job, Reports& reports);
   void add_array(const JobId& id, std::vector<report::Job> tasks, Reports& reports);
 
