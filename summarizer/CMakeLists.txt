@@ -26,7 +26,8 @@ endfunction()
 jobsum_component(core LIBRARIES ZLIB::ZLIB OpenSSL::Crypto)
 jobsum_component(log USES core LIBRARIES spdlog::spdlog)
 jobsum_component(config USES core LIBRARIES tomlplusplus::tomlplusplus)
-jobsum_component(prometheus USES core config log LIBRARIES CURL::libcurl Snappy::snappy Boost::headers)
+jobsum_component(prometheus USES core config log LIBRARIES Snappy::snappy Boost::headers ${CMAKE_DL_LIBS})
+target_include_directories(jobsum_prometheus SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})  # See libcurl.hpp.
 jobsum_component(slurm USES core LIBRARIES Slurm::headers "${SLURM_LIBRARY}")
 jobsum_component(pipeline USES core log LIBRARIES Threads::Threads)
 jobsum_component(report USES core config LIBRARIES OpenSSL::Crypto ${LUA_LIBRARIES})
@@ -52,5 +53,4 @@ install(TARGETS jobsum)
 add_custom_command(TARGET jobsum POST_BUILD
   COMMAND "${CMAKE_COMMAND}" -E create_symlink jobsum "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/jobsum-mail")
 install(FILES "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/jobsum-mail" TYPE BIN)
-install(FILES "${PROJECT_SOURCE_DIR}/scripts/examples/rules.lua" "${PROJECT_SOURCE_DIR}/scripts/examples/reports.toml"
-        DESTINATION "${CMAKE_INSTALL_DATADIR}/jobsum")
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/scripts/examples/" DESTINATION "${CMAKE_INSTALL_DATADIR}/jobsum")

@@ -14,17 +14,18 @@ from sandboxlib.cluster import Cluster
 from sandboxlib.filling import fill
 from sandboxlib.history import History
 
-from .rig import Rig, cpu_seconds, median_seconds, note, require, timed
+from .rig import Rig, cpu_seconds, median_seconds, require, timed
 
 PEER_JOBS = 40
 Truths = list[dict[str, Any]]
 
 
 def add_history(rig: Rig, cluster: Cluster, server: str, runs: int, first_id: int) -> Truths:
-    """Takes the place of any earlier one. Every history has 10,000 runs a day."""
-    cluster.sql("DELETE FROM lab_job_table")
+    """Every history has 10,000 runs a day."""
     made = History(rig.seed + first_id, runs / 10_000, first_id)
     truths = fill(cluster, server, list(made.allocations(runs)), rig.seed, 30)
+    if server == "prometheus":
+        cluster.compact()
     return [truth for truth in truths if truth["cluster"] == "lab"]
 
 
@@ -74,9 +75,9 @@ def backfill(rig: Rig, cluster: Cluster, server: str, truths: Truths) -> tuple[f
 
 def on_prometheus(rig: Rig) -> None:
     with rig.cluster() as cluster:
-        note("generating histories")
         small = add_history(rig, cluster, "prometheus", rig.count(5000), 100_000)
         small_rate, _, _ = backfill(rig, cluster, "prometheus", small)
+    with rig.cluster() as cluster:
         truths = add_history(rig, cluster, "prometheus", rig.count(50_000), 200_000)
         peer = peer_loop(cluster, "prometheus", truths) if rig.jobstats else None
         rate, cpu, peak_mb = backfill(rig, cluster, "prometheus", truths)
@@ -98,7 +99,7 @@ def on_prometheus(rig: Rig) -> None:
         rig.row(
             "A second backfill", f"{len(truths) / timed(cluster, rig.jobsum, 'backfill').seconds:,.0f} runs/s"
         )
-        reports(rig, cluster, truths)
+        reports(rig, cluster)
 
         cluster.sql("CREATE TABLE kept AS SELECT job_db_inx, admin_comment AS token FROM lab_job_table")
         written, seconds = map(float, cluster.run(str(rig.build / "bench/write_loop")).split())
@@ -108,7 +109,7 @@ def on_prometheus(rig: Rig) -> None:
         usage(rig, cluster)
 
 
-def reports(rig: Rig, cluster: Cluster, truths: Truths) -> None:
+def reports(rig: Rig, cluster: Cluster) -> None:
     rows = cluster.sql(
         "SELECT id_job FROM lab_job_table WHERE NOT id_array_job AND NOT het_job_id GROUP BY id_job"
         " HAVING COUNT(*) = 1 AND MIN(admin_comment) LIKE 'JS1:H%' ORDER BY RAND() LIMIT 25"
@@ -122,10 +123,9 @@ def reports(rig: Rig, cluster: Cluster, truths: Truths) -> None:
             median_seconds(cluster, [["jobstats", job] for [job] in rows]) / ours,
             least=12,
         )
-    longest = str(max(truths, key=lambda truth: int(truth["total_time"]))["id"])
-    for words in (["-f", longest], ["--html", longest], ["doctor", longest]):
-        taken = median_seconds(cluster, [[rig.jobsum, *words]] * 5)
-        rig.row(f"`jobsum {words[0]} JOBID`", f"{1000 * taken:.1f} ms")
+    for word in ("-f", "--html", "doctor"):
+        taken = median_seconds(cluster, [[rig.jobsum, word, job] for [job] in rows])
+        rig.row(f"`jobsum {word} JOBID`", f"{1000 * taken:.1f} ms")
 
 
 def usage(rig: Rig, cluster: Cluster) -> None:
@@ -189,6 +189,7 @@ def wide_job(rig: Rig) -> None:
     with rig.cluster() as cluster:
         allocation: list[Record] = History(rig.seed, 0, 100_000).wide(rig.count(64), 4, 2)
         truths = fill(cluster, "prometheus", [allocation], rig.seed, 30)
+        cluster.compact()
         seconds, server_mb = on_fresh_server(rig.jobsum, "-f", "-b", "100000")
         peak_mb = timed(cluster, rig.jobsum, "backfill").peak_mb
         check_stored(cluster, truths)

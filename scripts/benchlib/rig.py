@@ -5,7 +5,6 @@ import os
 import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -104,7 +103,3 @@ def cpu_seconds(cluster: Cluster, daemon: str) -> float:
 def require(condition: bool, what: str) -> None:
     if not condition:
         raise SandboxError(f"wrong result: {what}")
-
-
-def note(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)

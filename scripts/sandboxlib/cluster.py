@@ -65,7 +65,13 @@ class Cluster:
             return bytes(reply.read())
 
     def boot(
-        self, trigger: str, plugins: Path, slurm_lines: Sequence[str], nodes: bool, durable: bool = False
+        self,
+        trigger: str,
+        plugins: Path,
+        slurm_lines: Sequence[str],
+        nodes: bool,
+        durable: bool = False,
+        cpus: int = 4,
     ) -> None:
         """With `durable`, MariaDB syncs to disk as it does in production."""
         lines = list(slurm_lines)
@@ -73,7 +79,7 @@ class Cluster:
             stock = next(Path("/usr/lib").glob("*/slurm*/auth_munge.so")).parent
             lines += [f"PluginDir={stock}:{plugins}", "JobCompType=jobcomp/jobsum"]
         release = float(".".join(self.run("slurmd", "-V").split()[-1].split(".")[:2]))
-        write_configuration(self.layout, lines, release)
+        write_configuration(self.layout, lines, release, cpus)
         if trigger in ("spank", "both"):
             self.layout.write("plugstack.conf", [f"optional {plugins}/spank_jobsum.so"])
 
@@ -124,6 +130,16 @@ class Cluster:
     def stop(self, daemon: str, number: int = signal.SIGTERM) -> None:
         self.process(daemon).stop(number)
 
+    def compact(self) -> None:
+        """Moves Prometheus's samples from its memory into a block, where a real server has its past."""
+        name = json.loads(self.http("prometheus", "/api/v1/admin/tsdb/snapshot", b""))["data"]["name"]
+        self.stop("prometheus", signal.SIGKILL)
+        data = self.folder / "prometheus"
+        snapshot = (data / "snapshots" / name).rename(self.folder / "snapshot")
+        shutil.rmtree(data)
+        snapshot.rename(data)
+        self.start("prometheus")
+
     def keepers(self) -> list[Process]:
         return [Process(*json.loads(path.read_text())) for path in self.folder.glob("run/*.keeper")]
 
@@ -154,6 +170,7 @@ class Cluster:
                 f"--config.file={here}/prometheus.yml",
                 f"--web.listen-address={LOOPBACK}:{port(daemon)}",
                 "--web.enable-remote-write-receiver",
+                "--web.enable-admin-api",
                 f"--storage.tsdb.path={here}/prometheus",
                 # Prometheus takes samples as old as half a block, so this lets histories in.
                 "--storage.tsdb.min-block-duration=800d",

@@ -72,7 +72,7 @@ def accepts(address: int | Path) -> bool:
         return probe.connect_ex(str(address)) == 0
 
 
-def write_configuration(layout: Layout, slurm_lines: Sequence[str], slurm_release: float) -> None:
+def write_configuration(layout: Layout, slurm_lines: Sequence[str], slurm_release: float, cpus: int) -> None:
     here = layout.folder
     common = [
         f"SlurmUser={USER}",
@@ -83,7 +83,7 @@ def write_configuration(layout: Layout, slurm_lines: Sequence[str], slurm_releas
     layout.write("munge.key", [os.urandom(32).hex()], 0o600)
     layout.write("my.cnf", _mariadb(here))
     layout.write("slurmdbd.conf", common + _slurmdbd(layout), 0o600)
-    layout.write("slurm.conf", [*common, *_slurm(layout), *slurm_lines])
+    layout.write("slurm.conf", [*common, *_slurm(layout, cpus), *slurm_lines])
     # From 24.05 slurmd makes cgroups unless told not to.
     layout.write("cgroup.conf", ["CgroupPlugin=disabled"] if slurm_release >= 24.05 else [])
     layout.write("plugstack.conf", [])
@@ -102,6 +102,7 @@ def _mariadb(here: Path) -> list[str]:
         f"socket={here}/db.sock",
         f"tmpdir={here}/run",  # at its start MariaDB deletes any server's files there
         "skip-networking",
+        "character-set-server=utf8mb4",
         "innodb-buffer-pool-size=256M",
         "innodb-log-file-size=64M",
         "innodb-lock-wait-timeout=900",
@@ -127,7 +128,7 @@ def _slurmdbd(layout: Layout) -> list[str]:
     ]
 
 
-def _slurm(layout: Layout) -> list[str]:
+def _slurm(layout: Layout, cpus: int) -> list[str]:
     here = layout.folder
     return [
         f"ClusterName={CLUSTER}",
@@ -162,7 +163,7 @@ def _slurm(layout: Layout) -> list[str]:
         "KillWait=2",
         *(
             f"NodeName={node} NodeHostname=localhost NodeAddr={LOOPBACK}"
-            f" Port={layout.port(node)} CPUs=4 RealMemory=4000"
+            f" Port={layout.port(node)} CPUs={cpus} RealMemory=4000"
             for node in NODES
         ),
         f"PartitionName=main Nodes={','.join(NODES)} Default=YES MaxTime=INFINITE",
@@ -178,6 +179,7 @@ def _prometheus(layout: Layout) -> dict[str, object]:
         for node, sampler in zip(NODES, SAMPLERS)
     ]
     return {
-        "global": {"scrape_interval": "1s"},
+        # jobsum has no use for the second, but it is the step of subqueries, and jobstats' manual sets it so.
+        "global": {"scrape_interval": "1s", "evaluation_interval": "15s"},
         "scrape_configs": [{"job_name": "cgroup", "static_configs": targets}],
     }

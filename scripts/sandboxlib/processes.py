@@ -33,7 +33,8 @@ class Process(NamedTuple):
 
     def alive(self) -> bool:
         fields = stat(self.pid)
-        return bool(fields) and fields[0] != "Z" and fields[19] == self.birth
+        # A zombie's other threads may still hold its ports and locks.
+        return bool(fields) and fields[19] == self.birth and (fields[0] != "Z" or fields[17] != "1")
 
     def send(self, number: int) -> None:
         if self.alive():

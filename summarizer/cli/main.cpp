@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
+#include <malloc.h>
 #include <slurm/slurm_version.h>
 
 #include <csignal>
@@ -194,6 +195,9 @@ int main(int argc, char** argv) {
   using namespace jobsum;
   // libslurm writes to slurmdbd's socket without guarding against its having closed.
   std::signal(SIGPIPE, SIG_IGN);
+  // Each reply's samples are freed before the next arrive. Handing that memory back to the kernel each time,
+  // and faulting it in again, took as long as all the rest of a wide job.
+  for (const int threshold : {M_MMAP_THRESHOLD, M_TRIM_THRESHOLD}) mallopt(threshold, 32 << 20);
   try {
     const int status = cli::run(argc, argv);
     if (std::fflush(stdout) != 0)

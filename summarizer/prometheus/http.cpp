@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "jobsum/prometheus/series.hpp"
+#include "libcurl.hpp"
 
 namespace jobsum::prometheus {
 namespace {
@@ -18,8 +19,8 @@ constexpr Milliseconds kFirstPause = 250ms;
 constexpr Milliseconds kConnectTimeout = 10s;
 
 CURL* new_handle() {
-  static const CURLcode kStarted = curl_global_init(CURL_GLOBAL_DEFAULT);
-  CURL* handle = kStarted == CURLE_OK ? curl_easy_init() : nullptr;
+  static const CURLcode kStarted = libcurl().global_init(CURL_GLOBAL_DEFAULT);
+  CURL* handle = kStarted == CURLE_OK ? libcurl().easy_init() : nullptr;
   if (handle == nullptr) throw Error("libcurl failed to start");
   return handle;
 }
@@ -34,9 +35,9 @@ std::size_t receive(char* bytes, std::size_t /*one*/, std::size_t count, void* t
 }
 
 HeaderList to_list(const std::vector<std::string>& headers) {
-  HeaderList list(nullptr, curl_slist_free_all);
+  HeaderList list(nullptr, libcurl().slist_free_all);
   for (const std::string& header : headers) {
-    curl_slist* head = curl_slist_append(list.get(), header.c_str());
+    curl_slist* head = libcurl().slist_append(list.get(), header.c_str());
     if (head == nullptr) throw std::bad_alloc();
     if (!list) list.reset(head);
   }
@@ -66,24 +67,24 @@ Hint hint_for(CURLcode code) {
 std::string url_encode(std::string_view text) {
   if (text.empty()) return {};
   const std::unique_ptr<char, void (*)(void*)> encoded(
-      curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free);
+      libcurl().easy_escape(nullptr, text.data(), static_cast<int>(text.size())), libcurl().free);
   if (!encoded) throw std::bad_alloc();
   return encoded.get();
 }
 
 HttpClient::HttpClient(const ServerSettings& settings)
-    : settings_(settings), curl_(new_handle(), curl_easy_cleanup) {
+    : settings_(settings), curl_(new_handle(), libcurl().easy_cleanup) {
   CURL* curl = curl_.get();
-  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(curl, CURLOPT_USERAGENT, "jobsum");
-  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
-  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(kConnectTimeout.count()));
+  libcurl().easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  libcurl().easy_setopt(curl, CURLOPT_USERAGENT, "jobsum");
+  libcurl().easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+  libcurl().easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(kConnectTimeout.count()));
   // An empty proxy also turns off $http_proxy, which on a login node leads out of the cluster.
-  curl_easy_setopt(curl, CURLOPT_PROXY, settings.proxy.c_str());
-  curl_easy_setopt(curl, CURLOPT_NOPROXY, "");
-  if (!settings.ca_file.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, settings.ca_file.c_str());
-  if (!settings.cert_file.empty()) curl_easy_setopt(curl, CURLOPT_SSLCERT, settings.cert_file.c_str());
-  if (!settings.key_file.empty()) curl_easy_setopt(curl, CURLOPT_SSLKEY, settings.key_file.c_str());
+  libcurl().easy_setopt(curl, CURLOPT_PROXY, settings.proxy.c_str());
+  libcurl().easy_setopt(curl, CURLOPT_NOPROXY, "");
+  if (!settings.ca_file.empty()) libcurl().easy_setopt(curl, CURLOPT_CAINFO, settings.ca_file.c_str());
+  if (!settings.cert_file.empty()) libcurl().easy_setopt(curl, CURLOPT_SSLCERT, settings.cert_file.c_str());
+  if (!settings.key_file.empty()) libcurl().easy_setopt(curl, CURLOPT_SSLKEY, settings.key_file.c_str());
 }
 
 /// Secrets are read for each request, so that a rotated one takes effect at once.
@@ -96,9 +97,9 @@ std::vector<std::string> HttpClient::authorize() try {
     headers.push_back("Authorization: Bearer " + read_secret(settings_.bearer_token_file));
   }
   if (!settings_.username.empty())
-    curl_easy_setopt(curl_.get(), CURLOPT_USERNAME, settings_.username.c_str());
+    libcurl().easy_setopt(curl_.get(), CURLOPT_USERNAME, settings_.username.c_str());
   if (!settings_.password_file.empty()) {
-    curl_easy_setopt(curl_.get(), CURLOPT_PASSWORD, read_secret(settings_.password_file).c_str());
+    libcurl().easy_setopt(curl_.get(), CURLOPT_PASSWORD, read_secret(settings_.password_file).c_str());
   }
   return headers;
 } catch (const Error& error) {
@@ -111,11 +112,11 @@ Response HttpClient::send(const Request& request) {
   headers.emplace_back("Expect:");
   const HeaderList list = to_list(headers);
   CURL* curl = curl_.get();
-  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, list.get());
-  curl_easy_setopt(curl, CURLOPT_URL, (settings_.url + request.path).c_str());
-  curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body.size()));
-  curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.data());
-  if (request.body.empty()) curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
+  libcurl().easy_setopt(curl, CURLOPT_HTTPHEADER, list.get());
+  libcurl().easy_setopt(curl, CURLOPT_URL, (settings_.url + request.path).c_str());
+  libcurl().easy_setopt(curl, CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body.size()));
+  libcurl().easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.data());
+  if (request.body.empty()) libcurl().easy_setopt(curl, CURLOPT_HTTPGET, 1L);
 
   const auto deadline = std::chrono::steady_clock::now() + settings_.timeout;
   const auto time_left = [&] {
@@ -125,7 +126,7 @@ Response HttpClient::send(const Request& request) {
   for (int attempt = 1;; ++attempt, pause *= 2) {
     Response response = perform(std::max(time_left(), 1ms));
     curl_off_t asked_seconds = 0;
-    curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &asked_seconds);
+    libcurl().easy_getinfo(curl, CURLINFO_RETRY_AFTER, &asked_seconds);
     pause = std::max<Milliseconds>(pause, Seconds(std::clamp<curl_off_t>(asked_seconds, 0, 86'400)));
     if (!may_pass(response.status) || attempt == kAttempts || pause >= time_left()) return response;
     std::this_thread::sleep_for(pause);
@@ -136,11 +137,11 @@ Response HttpClient::perform(Milliseconds time_left) {
   Response response;
   std::array<char, CURL_ERROR_SIZE> detail{};
   CURL* curl = curl_.get();
-  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, static_cast<long>(time_left.count()));
-  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &response.body);
-  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail.data());
-  const CURLcode code = curl_easy_perform(curl);
-  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, nullptr);
+  libcurl().easy_setopt(curl, CURLOPT_TIMEOUT_MS, static_cast<long>(time_left.count()));
+  libcurl().easy_setopt(curl, CURLOPT_WRITEDATA, &response.body);
+  libcurl().easy_setopt(curl, CURLOPT_ERRORBUFFER, detail.data());
+  const CURLcode code = libcurl().easy_perform(curl);
+  libcurl().easy_setopt(curl, CURLOPT_ERRORBUFFER, nullptr);
   if (code == CURLE_WRITE_ERROR) {
     throw TooLarge(fmt::format("a reply from Prometheus is over the limit of {} MiB", kMaxReplyBytes >> 20U));
   }
@@ -148,12 +149,12 @@ Response HttpClient::perform(Milliseconds time_left) {
     // libcurl's own words for a wrong URL can quote the password in it.
     const bool quotable = detail.front() != '\0' && code != CURLE_URL_MALFORMAT;
     throw Outage(fmt::format("no answer from Prometheus at {}: {}", without_password(settings_.url),
-                             quotable ? detail.data() : curl_easy_strerror(code)),
+                             quotable ? detail.data() : libcurl().easy_strerror(code)),
                  hint_for(code));
   }
   const char* type = nullptr;
-  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response.status);
-  curl_easy_getinfo(curl, CURLINFO_CONTENT_TYPE, &type);
+  libcurl().easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response.status);
+  libcurl().easy_getinfo(curl, CURLINFO_CONTENT_TYPE, &type);
   if (type != nullptr) response.content_type = type;
   return response;
 }

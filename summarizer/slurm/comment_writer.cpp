@@ -13,7 +13,7 @@ namespace jobsum::slurm {
 namespace {
 
 /// Larger transactions are no faster, and hold their rows' locks for longer.
-constexpr std::size_t kWritesPerCommit = 100;
+constexpr std::size_t kWritesPerCommit = 200;
 
 using Batch = std::vector<Write*>;
 

@@ -234,7 +234,6 @@ BOOST_AUTO_TEST_CASE(usage_covers_the_last_seven_days_by_default) {
 }
 
 BOOST_AUTO_TEST_CASE(odd_names_stay_text_and_keep_the_columns_aligned) {
-  sandbox.sql("ALTER TABLE lab_job_table MODIFY `partition` tinytext CHARACTER SET utf8mb4 NOT NULL");
   record_stored(1, R"("name": "=a|\"b\",\u001b[2J", "partition": "計算機")");
   ++run.id;
   record_stored(1, R"("partition": "abcdef")");
