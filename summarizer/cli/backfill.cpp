@@ -11,11 +11,13 @@
 #include "jobsum/pipeline/complaints.hpp"
 #include "progress_bar.hpp"
 #include "services.hpp"
+#include "window.hpp"
 
 namespace jobsum::cli {
 namespace {
 
-constexpr auto kDefaultSpan = 30 * 24h;
+constexpr Seconds kDefaultSpan = 30 * 24h;
+constexpr Seconds kAllTime = std::chrono::years(100);
 
 std::atomic<bool> interrupted = false;
 
@@ -34,15 +36,7 @@ BackfillPlan make_plan(const BackfillOptions& options) {
   }
   if (plan.jobs.empty() && !options.jobs.empty())
     throw UsageError("--jobs names no job", Hint{"give ids such as 123,124_1"});
-  const Time now = whole_seconds(current_time());
-  const Time until = std::min(now, parse_time(options.until, now));
-  const Time by_default = plan.jobs.empty() ? until - kDefaultSpan : Time{};
-  const Time since = options.since.empty() ? by_default : parse_time(options.since, now);
-  if (since > until) {
-    throw UsageError(fmt::format("--since {} is after {}", format_time(since), format_time(until)),
-                     Hint{"give a time in the past, before --until"});
-  }
-  plan.window = {std::max(since, Time{}) - 1s, until};
+  plan.window = window_of(options.since, options.until, plan.jobs.empty() ? kDefaultSpan : kAllTime);
   plan.dry_run = options.dry_run;
   plan.rate_limit = options.rate;
   plan.writers = options.writers;

@@ -7,23 +7,12 @@
 #include "jobsum/core/text.hpp"
 #include "jobsum/pipeline/slices.hpp"
 #include "reporter.hpp"
+#include "window.hpp"
 
 namespace jobsum::cli {
 namespace {
 
 constexpr auto kDefaultSpan = 7 * 24h;
-
-Window window_of(const UsageOptions& options) {
-  const Time now = whole_seconds(current_time());
-  const Time until = std::min(now, parse_time(options.until, now));
-  const Time since = options.since.empty() ? until - kDefaultSpan : parse_time(options.since, now);
-  if (since > until) {
-    throw UsageError(
-        fmt::format("--since {} lies after the window's end, {}", format_time(since), format_time(until)),
-        Hint{"give a time in the past, before --until"});
-  }
-  return {std::max(since, Time{}) - 1s, until};
-}
 
 /// An empty filter, as from an unset variable, must not pass for "everyone".
 std::vector<std::string> names_in(const std::vector<std::string>& lists, std::string_view option) {
@@ -39,7 +28,7 @@ std::vector<std::string> names_in(const std::vector<std::string>& lists, std::st
 }  // namespace
 
 int run_usage(const CommonOptions& common, const UsageOptions& options) {
-  const Window window = window_of(options);
+  const Window window = window_of(options.since, options.until, kDefaultSpan);
   const slurm::RunFilter filter{names_in(options.users, "-u"), names_in(options.accounts, "-A"),
                                 names_in(options.partitions, "-p")};
   slurm::Accounting store(options.cluster);
