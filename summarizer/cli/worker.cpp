@@ -41,6 +41,15 @@ Descriptor handle_signals() {
   return {signalfd(-1, &hangup, SFD_CLOEXEC), "wait for signals"};
 }
 
+/// A reader sees the old text or the new, never a part.
+void replace_file(const fs::path& file, const std::string& text) {
+  const fs::path draft = file.string() + ".new";
+  if (!(std::ofstream(draft) << text << std::flush) || std::rename(draft.c_str(), file.c_str()) != 0) {
+    throw Error(fmt::format("cannot write {}: {}", file.string(), errno_text()),
+                Hint{"check the folder's permissions and space"});
+  }
+}
+
 /// It only saves time, so one that cannot be read is as good as none.
 class Watermark {
  public:
@@ -53,13 +62,7 @@ class Watermark {
 
   void save(Time time) {
     if (saved_ && time >= *saved_ && time < *saved_ + kStep) return;
-    const fs::path draft = file_.string() + ".new";
-    const bool written =
-        static_cast<bool>(std::ofstream(draft) << time.time_since_epoch().count() << std::endl);
-    if (!written || std::rename(draft.c_str(), file_.c_str()) != 0) {
-      throw Error(fmt::format("cannot write {}: {}", file_.string(), errno_text()),
-                  Hint{"check the disk's space"});
-    }
+    replace_file(file_, fmt::format("{}\n", time.time_since_epoch().count()));
     saved_ = time;
   }
 
@@ -104,6 +107,7 @@ class Service {
     const Instant next = worker_->step();
     try {
       watermark_.save(worker_->watermark());
+      tell_health();
     } catch (const Error& error) {
       complaints_.say(error.what(), current_time());
     }
@@ -111,7 +115,15 @@ class Service {
   }
 
  private:
+  void tell_health() {
+    const fs::path& file = services_->settings.store.health_file;
+    if (file.empty() || std::chrono::abs(current_time() - health_told_) < kPause) return;
+    health_told_ = current_time();
+    replace_file(file, worker_->health().to_metrics());
+  }
+
   const CommonOptions& common_;
+  Instant health_told_;
   Watermark watermark_;
   slurm::Accounting store_;
   Complaints complaints_;

@@ -107,6 +107,7 @@ void read_store(Section& section, StoreSettings& store) {
   section.read("replace_foreign_comments", store.replace_foreign_comments);
   section.read("wait_for_samples", store.wait_for_samples);
   section.read("poll_interval", store.poll_interval);
+  section.read("health_file", store.health_file);
 }
 
 Settings read_tables(std::string_view text, const fs::path& file) {

@@ -75,6 +75,13 @@ Time Worker::watermark() const {
   return mark;
 }
 
+Health Worker::health() const {
+  const Time now = whole_seconds(setup_.clock());
+  Time oldest = std::min(now, undone_from_.value_or(now));
+  for (const auto& [key, retry] : waiting_) oldest = std::min(oldest, key.end);
+  return {health_.tally, now - oldest, health_.last_success};
+}
+
 void Worker::sweep_new() {
   const Instant began = setup_.clock();
   const Time now = whole_seconds(began);
@@ -86,6 +93,7 @@ void Worker::sweep_new() {
   const Instant read = setup_.clock();
   earliest_sweep_ = read + std::max(read - began, kAfterRing);
   sweep_backoff_.postpone(read);
+  health_.last_success = now;
 
   if (began > backlog_possible_until_) latest_end_ = std::max(latest_end_, now - kQuietSweep);
   for (const Run& run : runs) latest_end_ = std::max(latest_end_, *run.end);
@@ -158,6 +166,7 @@ void Worker::end_review() {
     last_day_review_ = review_->began;
     next_day_review_ = setup_.clock() + std::clamp<Milliseconds>(review_->spent * kReviewShare, 1min, 1h);
   }
+  if (!owed_from_) undone_from_.reset();
   review_.reset();
 }
 
@@ -169,7 +178,11 @@ std::vector<Verdict> Worker::process(std::vector<Run> runs) {
     const RunKey key = verdict.run.key();
     const bool failed = verdict.outcome == Outcome::failed;
     if (failed) complaints_.say(verdict.complaint(), now);
-    if (verdict.outage) owe(key.end);
+    if (failed || !verdict.new_comment.empty()) health_.tally.add({&verdict, 1});
+    if (verdict.outage) {
+      owe(key.end);
+      undone_from_ = std::min(key.end, undone_from_.value_or(key.end));
+    }
     const auto known = waiting_.find(key);
     const bool try_again =
         verdict.outcome == Outcome::waiting || (failed && !verdict.outage && key.end > now - kDay);

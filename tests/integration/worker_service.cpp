@@ -63,6 +63,25 @@ BOOST_AUTO_TEST_CASE(a_hangup_loads_the_configuration_again_unless_it_is_broken)
   write_file(sandbox.path("jobsum.toml"), good);
 }
 
+BOOST_AUTO_TEST_CASE(it_tells_its_health_in_a_file_that_promtool_accepts_as_it_does_the_alerts) {
+  const std::string good = read_file(sandbox.path("jobsum.toml"));
+  write_file(sandbox.path("jobsum.toml"), good + "[store]\nhealth_file = 'jobsum.prom'\n");
+  start();
+  wait_for("looked over earlier runs");
+  write_file(sandbox.path("jobsum.toml"), good);
+  std::ignore = sandbox.submit({}, "sleep 3");
+  const auto health = [&] { return read_file(sandbox.path("jobsum.prom")); };
+  BOOST_TEST(eventually([&] {
+               return contains(health(), "jobsum_worker_runs_total{outcome=\"failed\"} 0\n") &&
+                      lacks(health(), "\"stored\"} 0\n");
+             }),
+             health());
+  BOOST_TEST(run({"promtool", "check", "metrics"}, health()).status == 0);
+  BOOST_TEST(
+      contains(run({"promtool", "check", "rules", source_path("scripts/examples/alerts.yml")}).checked(),
+               "4 rules found"));
+}
+
 BOOST_AUTO_TEST_CASE(it_catches_up_after_prometheus_was_down) { check_prometheus_outage(sandbox, log); }
 BOOST_AUTO_TEST_CASE(it_catches_up_after_slurmdbd_was_down) { check_slurmdbd_outage(sandbox, log); }
 

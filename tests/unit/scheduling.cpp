@@ -134,6 +134,22 @@ BOOST_AUTO_TEST_CASE(it_catches_up_after_either_server_was_down_for_over_a_day) 
   }
 }
 
+BOOST_AUTO_TEST_CASE(its_health_shows_an_outage_as_lag_or_as_an_old_success_and_a_review_as_neither) {
+  add_run(1);
+  source.down = true;
+  start();
+  pass(1h);
+  BOOST_TEST(worker->health().lag.count() == 3600);
+  BOOST_TEST(worker->health().tally[Outcome::failed] > 0);
+  source.down = false;
+  pass(1h);
+  BOOST_TEST(worker->health().lag.count() == 0);
+  BOOST_TEST(worker->health().tally[Outcome::stored] == 1);
+  store.down = true;
+  pass(1h);
+  BOOST_TEST(near(to_seconds(now - worker->health().last_success), 3600, 3));
+}
+
 BOOST_AUTO_TEST_CASE(a_run_that_always_fails_is_tried_less_and_less_and_holds_up_no_other) {
   add_run(1);
   source.failures[1] = "two clusters";

@@ -44,6 +44,7 @@ struct StoreSettings {
   bool replace_foreign_comments = false;
   Milliseconds wait_for_samples = 10min;
   Milliseconds poll_interval = 2s;
+  std::filesystem::path health_file;
 };
 
 struct Settings {

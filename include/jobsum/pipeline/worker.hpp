@@ -6,6 +6,7 @@
 
 #include "jobsum/pipeline/backoff.hpp"
 #include "jobsum/pipeline/complaints.hpp"
+#include "jobsum/pipeline/health.hpp"
 #include "jobsum/pipeline/slices.hpp"
 #include "jobsum/pipeline/verdict.hpp"
 
@@ -33,6 +34,7 @@ class Worker {
   Instant step();
   /// All runs that ended before this have been dealt with.
   [[nodiscard]] Time watermark() const;
+  [[nodiscard]] Health health() const;
 
  private:
   struct Review {
@@ -59,6 +61,7 @@ class Worker {
 
   Setup setup_;
   Complaints complaints_;
+  Health health_;
   /// After slurmdbd failed, nothing is tried before this is due.
   Backoff store_backoff_;
 
@@ -75,6 +78,8 @@ class Worker {
 
   /// Runs that ended from here on need a review.
   std::optional<Time> owed_from_;
+  /// The earliest end among those that an outage left undone.
+  std::optional<Time> undone_from_;
   std::optional<Review> review_;
   Backoff review_backoff_;
   std::optional<Instant> last_day_review_;
