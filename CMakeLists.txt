@@ -31,6 +31,7 @@ configure_file(scripts/systemd/jobsum-worker.service.in jobsum-worker.service @O
 install(FILES "${PROJECT_BINARY_DIR}/jobsum-worker.service" DESTINATION lib/systemd/system)
 
 add_subdirectory(tests/bench EXCLUDE_FROM_ALL)
+add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

@@ -99,7 +99,8 @@ BOOST_AUTO_TEST_CASE(
   worker = worker_after(worker);
   sandbox.slurm({"sacct", "-c"});
   BOOST_TEST(worker_after(0) == worker);
-  for (const Words& how : {Words{"--kill"}, Words{}}) {
+  // The orderly stop comes first: it saves the earlier jobs' ends, which a kill could make Slurm forget.
+  for (const Words& how : {Words{}, Words{"--kill"}}) {
     sandbox.control("stop", Words{"slurmctld"} + how);
     BOOST_TEST(eventually([&] { return workers(sandbox).empty(); }, 5s));
     sandbox.control("start", {"slurmctld"});

@@ -67,7 +67,7 @@ BOOST_AUTO_TEST_CASE(it_tells_its_health_in_a_file_that_promtool_accepts_as_it_d
   const std::string good = read_file(sandbox.path("jobsum.toml"));
   write_file(sandbox.path("jobsum.toml"), good + "[store]\nhealth_file = 'jobsum.prom'\n");
   start();
-  wait_for("looked over earlier runs");
+  wait_for("summarizing");
   write_file(sandbox.path("jobsum.toml"), good);
   std::ignore = sandbox.submit({}, "sleep 3");
   const auto health = [&] { return read_file(sandbox.path("jobsum.prom")); };
