@@ -265,7 +265,8 @@ bool makes_cgroups(const slurm::Controller& controller) {
 std::string cgroup_settings(const slurm::Controller& controller) {
   std::vector<std::string> parts;
   std::ranges::transform(kCgroupSettings, std::back_inserter(parts), [&](const char* name) {
-    return fmt::format("{}={}", name, controller.setting(name));
+    const std::string value = controller.setting(name);
+    return fmt::format("{}={}", name, value.empty() ? "none" : value);
   });
   return fmt::format("{}", fmt::join(parts, ", "));
 }

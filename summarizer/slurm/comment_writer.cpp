@@ -49,26 +49,30 @@ void drop_overtaken(Connection& connection, const std::string& cluster, Batch& b
   });
 }
 
-/// Commits only a transaction in which every write matched exactly one record.
-void commit_exact_matches(Connection& connection, Batch& batch) {
-  for (auto write = batch.begin(); write != batch.end();) {
+/// Commits only a transaction in which every write matched exactly one record. Otherwise it rolls back, and
+/// returns false.
+bool commit_exact_matches(Connection& connection, Batch& batch) {
+  for (auto write = batch.begin(); write != batch.end(); ++write) {
     const int matched = modify_comment(connection, *(*write)->run, (*write)->comment);
-    if (matched == 1) {
-      ++write;
-      continue;
-    }
+    if (matched == 1) continue;
     connection.roll_back();
+    // With innodb_snapshot_isolation on, a record that another writer has just changed also reads as no
+    // match.
+    const bool second_chance = matched == 0 && (*write)->detail.empty();
     (*write)->detail =
         fmt::format("{} records match its id, state and end time, so none was changed", matched);
-    batch.erase(write);
-    write = batch.begin();
+    if (!second_chance) batch.erase(write);
+    return false;
   }
   connection.commit();
+  return true;
 }
 
 void write_batch(Connection& connection, const std::string& cluster, Batch batch) {
-  drop_overtaken(connection, cluster, batch);
-  if (!batch.empty()) commit_exact_matches(connection, batch);
+  while (!batch.empty()) {
+    drop_overtaken(connection, cluster, batch);
+    if (commit_exact_matches(connection, batch)) break;
+  }
   if (batch.empty()) return;
   auto comments = read_comments(connection, cluster, batch);
   for (Write* write : batch) {

@@ -146,7 +146,8 @@ BOOST_AUTO_TEST_CASE(a_healthy_cluster_passes_cleanly_and_nothing_is_written) {
   found = doctor({job});
   check(found, "", "");
   const std::string query = found.lines["queries"];
-  BOOST_TEST(contains(run({"promtool", "query", "instant", sandbox.url(), query}).checked(),
+  const std::string time = found.seen["queries"].substr(found.seen["queries"].rfind(' ') + 1);
+  BOOST_TEST(contains(run({"promtool", "query", "instant", "--time", time, sandbox.url(), query}).checked(),
                       R"(cgroup_cpus{cluster="lab", instance="node2:9306")"));
   BOOST_TEST(
       contains(sandbox.jobsum({"doctor"}).checked(), "\nok      nodes           2 of 2 are scraped\n"));
@@ -242,9 +243,10 @@ BOOST_AUTO_TEST_CASE(a_target_that_is_down_or_absent_is_not_scraped_and_adding_i
 BOOST_AUTO_TEST_CASE(a_target_without_job_series_is_laid_to_slurms_cgroups_or_to_the_exporter) {
   relabel(R"({"action": "labeldrop", "regex": "jobid"})");
   std::string job = ended_job();
-  check(doctor(), "job series",
-        "has an empty jobid; Slurm makes no cgroups for jobs (TaskPlugin=task/none, "
-        "ProctrackType=proctrack/linuxproc, JobAcctGatherType=jobacct_gather/linux)");
+  const Diagnosis found = doctor();
+  check(found, "job series", "has an empty jobid; Slurm makes no cgroups for jobs (TaskPlugin=");
+  BOOST_TEST(contains(found.said,
+                      "none, ProctrackType=proctrack/linuxproc, JobAcctGatherType=jobacct_gather/linux)"));
 
   write_file(sandbox.path("prometheus.yml"), originals["prometheus.yml"]);
   relabel(R"({"source_labels": ["__name__"], "regex": "cgroup.*", "action": "drop"})");
