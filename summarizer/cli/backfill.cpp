@@ -16,7 +16,7 @@
 namespace jobsum::cli {
 namespace {
 
-constexpr Seconds kDefaultSpan = 30 * 24h;
+constexpr Seconds kBackfillSpan = 30 * 24h;
 constexpr Seconds kAllTime = std::chrono::years(100);
 
 std::atomic<bool> interrupted = false;
@@ -36,7 +36,7 @@ BackfillPlan make_plan(const BackfillOptions& options) {
   }
   if (plan.jobs.empty() && !options.jobs.empty())
     throw UsageError("--jobs names no job", Hint{"give ids such as 123,124_1"});
-  plan.window = window_of(options.since, options.until, plan.jobs.empty() ? kDefaultSpan : kAllTime);
+  plan.window = window_of(options.since, options.until, plan.jobs.empty() ? kBackfillSpan : kAllTime);
   plan.dry_run = options.dry_run;
   plan.rate_limit = options.rate;
   plan.writers = options.writers;

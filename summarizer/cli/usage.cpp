@@ -12,7 +12,7 @@
 namespace jobsum::cli {
 namespace {
 
-constexpr auto kDefaultSpan = 7 * 24h;
+constexpr auto kUsageSpan = 7 * 24h;
 
 /// An empty filter, as from an unset variable, must not pass for "everyone".
 std::vector<std::string> names_in(const std::vector<std::string>& lists, std::string_view option) {
@@ -28,7 +28,7 @@ std::vector<std::string> names_in(const std::vector<std::string>& lists, std::st
 }  // namespace
 
 int run_usage(const CommonOptions& common, const UsageOptions& options) {
-  const Window window = window_of(options.since, options.until, kDefaultSpan);
+  const Window window = window_of(options.since, options.until, kUsageSpan);
   const slurm::RunFilter filter{names_in(options.users, "-u"), names_in(options.accounts, "-A"),
                                 names_in(options.partitions, "-p")};
   slurm::Accounting store(options.cluster);

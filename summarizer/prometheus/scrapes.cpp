@@ -15,7 +15,7 @@ namespace {
 constexpr auto kLookBack = 5min;
 constexpr std::size_t kHostsPerRequest = 200;
 /// `up` never ends, so a request for many runs also gets all the time between them.
-constexpr long kSamplesPerRequest = 20'000;
+constexpr long kUpSamplesPerRequest = 20'000;
 
 Selector up_selector() { return {{std::string(kMetricLabel), "up"}}; }
 
@@ -47,7 +47,7 @@ void add_scrapes(Api& api, std::vector<ScrapeQuestion> questions, std::string_vi
     for (const ScrapeQuestion& question : rest) {
       const Window wider = window.joined(with_look_back(question.run));
       const long samples = (std::ssize(instances) + 1) * (wider.length() / usual_interval);
-      if (count > 0 && (samples > kSamplesPerRequest || instances.size() >= kHostsPerRequest)) break;
+      if (count > 0 && (samples > kUpSamplesPerRequest || instances.size() >= kHostsPerRequest)) break;
       for (const Target& target : question.finding->targets) instances.insert(target.instance);
       window = wider;
       ++count;

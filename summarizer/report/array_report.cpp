@@ -10,7 +10,7 @@
 namespace jobsum::report {
 namespace {
 
-constexpr std::size_t kMostOutliers = 3;
+constexpr std::size_t kMostOutlyingTasks = 3;
 
 using Rows = std::vector<std::vector<std::string>>;
 
@@ -80,7 +80,7 @@ Fact outliers_of(const Measure& measure, const Spread& spread, std::span<const J
     named.push_back(
         fmt::format("{} ({})", to_string(tasks[i].run.public_id), measure.text(measure.values[i])));
   }
-  return {measure.label, names_text(named, kMostOutliers)};
+  return {measure.label, names_text(named, kMostOutlyingTasks)};
 }
 
 Facts unfinished_tasks(std::span<const Job> tasks) {

@@ -67,7 +67,7 @@ std::vector<std::string> fewer_cores(const Evidence& evidence) {
   return run.nodes.size() == 1 ? one_task_options(cores) : std::vector<std::string>();
 }
 
-std::optional<Finding> low_utilization(const Evidence& evidence) {
+std::optional<Finding> low_cpu_utilization(const Evidence& evidence) {
   const double cpus = chosen_cpus(evidence.run).value_or(*evidence.efficiency.totals.cpus);
   const double utilization = 100 * mean_busy_cpus(evidence) / cpus;
   if (utilization >= evidence.settings.cpu_low_percent) return std::nullopt;
@@ -94,7 +94,7 @@ std::optional<Finding> judge_cpus(const Evidence& evidence) {
   // Cores that feed a GPU, or wait for a person, are meant to rest.
   if (evidence.efficiency.has_gpus() || evidence.interactive()) return std::nullopt;
   if (auto finding = serial_code(evidence)) return finding;
-  return low_utilization(evidence);
+  return low_cpu_utilization(evidence);
 }
 
 }  // namespace jobsum::report

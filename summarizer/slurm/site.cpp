@@ -10,7 +10,7 @@
 namespace jobsum::slurm {
 namespace {
 
-constexpr auto kMemory = 10min;
+constexpr auto kRememberedFor = 10min;
 /// Each call to a controller that is down takes many seconds to fail.
 constexpr auto kFailureMemory = 1min;
 
@@ -36,7 +36,7 @@ std::vector<std::string> addresses_of(const std::string& host) {
 const std::vector<std::string>& SlurmSite::clusters() {
   if (current_time() >= clusters_expire_) {
     clusters_ = accounting_.clusters();
-    clusters_expire_ = current_time() + kMemory;
+    clusters_expire_ = current_time() + kRememberedFor;
   }
   return clusters_;
 }
@@ -57,7 +57,7 @@ void SlurmSite::load_nodes() try {
       nodes_[node.name].aliases = {text_of(node.node_hostname), text_of(node.node_addr)};
   }
   nodes_failure_.reset();
-  nodes_expire_ = current_time() + kMemory;
+  nodes_expire_ = current_time() + kRememberedFor;
 } catch (const Error& error) {
   nodes_failure_ = error;
   nodes_expire_ = current_time() + kFailureMemory;

@@ -4,7 +4,7 @@
 #include "support/history.hpp"
 
 namespace jobsum::test {
-namespace {
+namespace backfill {
 
 /// Each case starts with 2,000 runs that have no comment.
 struct Case {
@@ -30,7 +30,7 @@ struct Case {
   std::optional<Process> running;
 };
 
-}  // namespace
+}  // namespace backfill
 
 BOOST_FIXTURE_TEST_SUITE(backfill, Case)
 

@@ -4,7 +4,7 @@
 #include "support/scene.hpp"
 
 namespace jobsum::test {
-namespace {
+namespace dialects {
 
 Course rising(double per_second) {
   return [=](double second) { return per_second * second; };
@@ -50,7 +50,7 @@ struct Case : Scene {
   Case() { run.allocation = {16, 32 * kGiB, 1}; }
 };
 
-}  // namespace
+}  // namespace dialects
 
 BOOST_FIXTURE_TEST_SUITE(dialects, Case)
 

@@ -5,7 +5,7 @@
 #include "support/tokens.hpp"
 
 namespace jobsum::test {
-namespace {
+namespace doctor {
 
 struct Diagnosis {
   /// The names of the checks that failed or warned, with a "?" after the latter.
@@ -129,7 +129,7 @@ struct Clinic {
   std::map<std::string, std::string> originals;
 };
 
-}  // namespace
+}  // namespace doctor
 
 BOOST_FIXTURE_TEST_SUITE(doctor, Clinic)
 

@@ -5,7 +5,7 @@
 #include "support/real_jobs.hpp"
 
 namespace jobsum::test {
-namespace {
+namespace jobcomp_plugin {
 
 struct Cluster {
   static Sandbox& instance() {
@@ -42,7 +42,7 @@ std::string burn(const std::string& amounts) {
   return "'" + source_path("scripts/burn").string() + "' " + amounts;
 }
 
-}  // namespace
+}  // namespace jobcomp_plugin
 
 BOOST_FIXTURE_TEST_SUITE(jobcomp_plugin, Cluster)
 

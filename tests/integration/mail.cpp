@@ -9,7 +9,7 @@
 #include "support/real_jobs.hpp"
 
 namespace jobsum::test {
-namespace {
+namespace mail {
 
 namespace fs = std::filesystem;
 
@@ -57,7 +57,7 @@ struct Mailing {
   PostOffice office;
 };
 
-}  // namespace
+}  // namespace mail
 
 BOOST_AUTO_TEST_SUITE(mail)
 

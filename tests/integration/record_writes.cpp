@@ -3,7 +3,7 @@
 #include "support/scene.hpp"
 
 namespace jobsum::test {
-namespace {
+namespace record_writes {
 
 struct Case : Scene {
   slurm::Accounting store{""};
@@ -22,7 +22,7 @@ struct Case : Scene {
   }
 };
 
-}  // namespace
+}  // namespace record_writes
 
 BOOST_FIXTURE_TEST_SUITE(record_writes, Case)
 

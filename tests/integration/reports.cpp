@@ -7,7 +7,7 @@
 #include "support/tokens.hpp"
 
 namespace jobsum::test {
-namespace {
+namespace reports {
 
 struct Reported : Scene {
   /// A record whose summary has that many of 4 cores busy, and 2 GiB of 8 used.
@@ -32,7 +32,7 @@ struct Reported : Scene {
   }
 };
 
-}  // namespace
+}  // namespace reports
 
 BOOST_FIXTURE_TEST_SUITE(reports, Reported)
 

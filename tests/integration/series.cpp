@@ -9,7 +9,7 @@
 #include "support/tokens.hpp"
 
 namespace jobsum::test {
-namespace {
+namespace series {
 
 Words names_of(const Summary& summary) {
   Words names;
@@ -17,7 +17,7 @@ Words names_of(const Summary& summary) {
   return names;
 }
 
-}  // namespace
+}  // namespace series
 
 BOOST_FIXTURE_TEST_SUITE(series, Scene)
 

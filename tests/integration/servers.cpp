@@ -4,7 +4,7 @@
 #include "support/history.hpp"
 
 namespace jobsum::test {
-namespace {
+namespace servers {
 
 struct Case {
   Sandbox& sandbox = Sandbox::shared();
@@ -52,7 +52,7 @@ struct Case {
   }
 };
 
-}  // namespace
+}  // namespace servers
 
 BOOST_FIXTURE_TEST_SUITE(servers, Case)
 

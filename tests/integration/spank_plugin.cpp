@@ -1,7 +1,7 @@
 #include "support/real_jobs.hpp"
 
 namespace jobsum::test {
-namespace {
+namespace spank_plugin {
 
 struct Cluster {
   static Sandbox& instance() {
@@ -17,7 +17,7 @@ struct Cluster {
   }
 };
 
-}  // namespace
+}  // namespace spank_plugin
 
 BOOST_FIXTURE_TEST_SUITE(spank_plugin, Cluster)
 

@@ -3,7 +3,7 @@
 #include "support/real_jobs.hpp"
 
 namespace jobsum::test {
-namespace {
+namespace worker_service {
 
 struct Cluster {
   static Sandbox& instance() {
@@ -22,7 +22,7 @@ struct Cluster {
   ReadLog log = [this] { return worker ? worker->errors_so_far() : ""; };
 };
 
-}  // namespace
+}  // namespace worker_service
 
 BOOST_FIXTURE_TEST_SUITE(worker_service, Cluster)
 

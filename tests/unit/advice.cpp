@@ -6,7 +6,7 @@
 #include "support/process.hpp"
 
 namespace jobsum::test {
-namespace {
+namespace advice {
 
 std::string in_brief(const report::Advice& advice) {
   std::vector<std::string> words;
@@ -32,7 +32,7 @@ struct Advised {
   TemporaryFolder folder;
 };
 
-}  // namespace
+}  // namespace advice
 
 BOOST_FIXTURE_TEST_SUITE(advice, Advised)
 

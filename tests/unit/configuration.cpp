@@ -3,14 +3,14 @@
 #include "support/process.hpp"
 
 namespace jobsum::test {
-namespace {
+namespace configuration {
 
 constexpr std::string_view kMinimal = "[prometheus]\nurl = \"http://p:9090\"\n";
 
 Settings parse(const std::string& text) { return parse_settings(text, "/etc/x/jobsum.toml"); }
 Settings with(const std::string& more) { return parse(std::string(kMinimal) + more); }
 
-}  // namespace
+}  // namespace configuration
 
 BOOST_AUTO_TEST_SUITE(configuration)
 

@@ -6,7 +6,7 @@
 #include "support/stand_ins.hpp"
 
 namespace jobsum::test {
-namespace {
+namespace figures {
 
 /// A run of 600 s, whose cgroup is scraped at 10, 40, ... 580 s.
 struct Case {
@@ -33,7 +33,7 @@ struct Case {
 
 double up(double /*second*/) { return 1; }
 
-}  // namespace
+}  // namespace figures
 
 BOOST_FIXTURE_TEST_SUITE(figures, Case)
 

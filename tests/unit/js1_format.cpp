@@ -8,7 +8,7 @@
 #include "support/tokens.hpp"
 
 namespace jobsum::test {
-namespace {
+namespace js1_format {
 
 Node full_node() {
   Node node;
@@ -56,7 +56,7 @@ Summary wide_job(int nodes, int gpus_each) {
   return summary;
 }
 
-}  // namespace
+}  // namespace js1_format
 
 BOOST_AUTO_TEST_SUITE(js1_format)
 

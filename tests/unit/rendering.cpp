@@ -11,7 +11,7 @@
 #include "support/tokens.hpp"
 
 namespace jobsum::test {
-namespace {
+namespace rendering {
 
 struct Rendered {
   [[nodiscard]] report::Document document(report::Layout layout = {}) const {
@@ -31,7 +31,7 @@ bool fits_80_columns_of_ascii(const std::string& text) {
   });
 }
 
-}  // namespace
+}  // namespace rendering
 
 BOOST_FIXTURE_TEST_SUITE(rendering, Rendered)
 

@@ -8,7 +8,7 @@
 #include "support/stand_ins.hpp"
 
 namespace jobsum::test {
-namespace {
+namespace scheduling {
 
 constexpr Time kEnd = kStart + 600s;
 
@@ -51,7 +51,7 @@ std::string marker_name(std::uint32_t id) {
   return fmt::format("{}.{}", id, kEnd.time_since_epoch().count());
 }
 
-}  // namespace
+}  // namespace scheduling
 
 BOOST_FIXTURE_TEST_SUITE(scheduling, Case)
 

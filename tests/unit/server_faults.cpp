@@ -7,7 +7,7 @@
 #include "support/stand_ins.hpp"
 
 namespace jobsum::test {
-namespace {
+namespace server_faults {
 
 using prometheus::Series;
 using Send = MockServer::Send;
@@ -40,7 +40,7 @@ struct Case {
   }
 };
 
-}  // namespace
+}  // namespace server_faults
 
 BOOST_FIXTURE_TEST_SUITE(server_faults, Case)
 

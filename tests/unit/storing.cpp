@@ -4,7 +4,7 @@
 #include "support/tokens.hpp"
 
 namespace jobsum::test {
-namespace {
+namespace storing {
 
 struct Case {
   MemoryStore store;
@@ -30,7 +30,7 @@ std::string by_jobstats() {
       R"({"nodes":{"n1":{"cpus":4,"total_memory":9,"used_memory":1,"total_time":1}},"gpus":0,"total_time":600})");
 }
 
-}  // namespace
+}  // namespace storing
 
 BOOST_FIXTURE_TEST_SUITE(storing, Case)
 
