@@ -40,11 +40,15 @@ class Rig:
         return max(3, round(full * self.scale))
 
     @contextlib.contextmanager
-    def cluster(self, trigger: str | None = None, slurm_lines: Sequence[str] = ()) -> Iterator[Cluster]:
+    def cluster(
+        self, trigger: str | None = None, slurm_lines: Sequence[str] = (), cpus: int = 4
+    ) -> Iterator[Cluster]:
         """With a trigger it has nodes and scrapes each second; without, jobsum has its defaults."""
         cluster = Cluster(Layout.create(Path(tempfile.mkdtemp(prefix="jobsum-bench.", dir="/tmp"))))
         try:
-            cluster.boot(trigger or "none", self.build / "bench", slurm_lines, bool(trigger), durable=True)
+            cluster.boot(
+                trigger or "none", self.build / "bench", slurm_lines, bool(trigger), durable=True, cpus=cpus
+            )
             self.point_at(cluster, "prometheus", 1 if trigger else 30)
             yield cluster
         finally:

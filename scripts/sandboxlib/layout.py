@@ -179,7 +179,12 @@ def _prometheus(layout: Layout) -> dict[str, object]:
         for node, sampler in zip(NODES, SAMPLERS)
     ]
     return {
-        # jobsum has no use for the second, but it is the step of subqueries, and jobstats' manual sets it so.
-        "global": {"scrape_interval": "1s", "evaluation_interval": "15s"},
+        "global": {
+            "scrape_interval": "1s",
+            # jobsum has no use for it, but it is the step of subqueries, and jobstats' manual sets it so.
+            "evaluation_interval": "15s",
+            # Remote read adds these to each series, and a query does not.
+            "external_labels": {"hostname": "monitor", "replica": "a"},
+        },
         "scrape_configs": [{"job_name": "cgroup", "static_configs": targets}],
     }

@@ -1,6 +1,6 @@
 #include "jobsum/pipeline/backfill.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <csignal>
 #include <set>
@@ -110,12 +110,17 @@ int run_backfill(const CommonOptions& common, const BackfillOptions& options) {
   plan.policy.force = options.force;
   slurm::Accounting(options.cluster).check_cluster();
 
+  const auto open_store = [&] {
+    auto store = std::make_unique<slurm::Accounting>(options.cluster);
+    store->write_as(slurm::Writer::backfill, services.settings.store.take_turns);
+    return store;
+  };
   Account account(plan);
   stop_gently_on_signals();
   try {
     backfill(
         plan, services.source,
-        {[&] { return std::make_unique<slurm::Accounting>(options.cluster); },
+        {open_store,
          [&](std::span<const Verdict> verdicts, double share_done) { account.add(verdicts, share_done); },
          interrupted});
   } catch (const Error& error) {

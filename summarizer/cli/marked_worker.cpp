@@ -41,6 +41,7 @@ class MarkedWorker {
       if (!services_ || current_time() > loaded_ + 1s) {
         refuse_untrusted_configuration(common_);
         services_.emplace(common_, "");
+        store_->write_as(slurm::Writer::spank, services_->settings.store.take_turns);
         loaded_ = current_time();
       }
       settle_markers(markers, *store_, services_->source, services_->policy(), complaints_, current_time());

@@ -17,9 +17,6 @@ using report::Job;
 
 constexpr std::size_t kRunsPerRequest = 200;
 
-/// A requeue keeps the order of submit times, except within one second.
-auto age_of(const Run& run) { return std::pair(run.submit, run.end.value_or(Time::max())); }
-
 bool is_part_of(const Run& run, const JobId& whole, JobId::Kind kind) {
   if (run.unstarted_tasks > 0) return kind == JobId::Kind::array_task;
   return run.public_id.kind == kind && run.public_id.number == whole.number;
@@ -50,7 +47,7 @@ Reporter::Selection Reporter::select(const JobId& id, bool whole) {
   Selection selection;
   if (whole && id.kind == JobId::Kind::plain && !runs.empty()) {
     // Slurm reuses ids, so the newest record tells what this one stands for.
-    const Run& newest = *std::ranges::max_element(runs, {}, age_of);
+    const Run& newest = *std::ranges::max_element(runs, {}, &Run::age);
     selection.array = is_part_of(newest, id, JobId::Kind::array_task);
     if (selection.array || is_part_of(newest, id, JobId::Kind::het_component)) {
       std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<Run>> parts;
@@ -66,7 +63,7 @@ Reporter::Selection Reporter::select(const JobId& id, bool whole) {
       return selection;
     }
   }
-  if (id.kind == JobId::Kind::plain) std::erase_if(runs, [&](const Run& run) { return run.id != id.number; });
+  runs = runs_of(id, std::move(runs));
   if (runs.empty()) {
     throw Error(fmt::format("cluster {} has no such job that you may see", store_.cluster()),
                 Hint{"if it ran on another, name that with -c"});
@@ -76,7 +73,7 @@ Reporter::Selection Reporter::select(const JobId& id, bool whole) {
 }
 
 Job Reporter::choose_run(std::vector<Run> runs) const {
-  std::ranges::sort(runs, {}, age_of);
+  std::ranges::sort(runs, {}, &Run::age);
   const std::size_t number = options_.run.value_or(runs.size());
   if (number > runs.size())
     throw Error(fmt::format("it has no run {}", number), Hint{fmt::format("its last is {}", runs.size())});
@@ -117,6 +114,7 @@ void Reporter::add_job(Job job, Reports& reports) {
   const auto fail = [&](const std::string& cause) {
     reports.failures.push_back(fmt::format("job {}: {}", to_string(run.public_id), cause));
   };
+  if (run.flaw) return fail(run.flaw->what());
   if (run.start) {
     const Outcome outcome = summary_of(job);
     if (outcome.token == js1::kShort) {

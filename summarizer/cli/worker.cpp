@@ -77,8 +77,8 @@ class Watermark {
 
 class Service {
  public:
-  Service(const CommonOptions& common, const fs::path& folder)
-      : common_(common), watermark_(folder), store_("") {}
+  Service(const CommonOptions& common, const fs::path& folder, slurm::Writer writer)
+      : common_(common), writer_(writer), watermark_(folder), store_("") {}
 
   /// A broken configuration leaves the one before it in force.
   void load_configuration() {
@@ -92,6 +92,7 @@ class Service {
       worker_.emplace(
           Worker::Setup{store_, fresh->source, fresh->policy(), fresh->settings.store.poll_interval}, from);
       services_ = std::move(fresh);
+      store_.write_as(writer_, services_->settings.store.take_turns);
       log::info(fmt::format("summarizing the jobs of cluster {} from {}", store_.cluster(),
                             without_password(services_->settings.server.url)));
     } catch (const Error& error) {
@@ -123,6 +124,7 @@ class Service {
   }
 
   const CommonOptions& common_;
+  slurm::Writer writer_;
   Instant health_told_;
   Watermark watermark_;
   slurm::Accounting store_;
@@ -147,7 +149,7 @@ int run_worker(const CommonOptions& common, const WorkerOptions& options) {
     if (drain(doorbell) == Input::closed) return kDone;
   }
 
-  Service service(common, folder.path());
+  Service service(common, folder.path(), options.doorbell ? slurm::Writer::jobcomp : slurm::Writer::service);
   for (Input rings = Input::none; rings != Input::closed; rings = drain(doorbell)) {
     if (drain(hangups.get()) == Input::some) service.load_configuration();
     wait_until(service.step(rings == Input::some), {hangups.get(), doorbell});

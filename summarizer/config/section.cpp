@@ -1,6 +1,6 @@
 #include "section.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 
 #include "jobsum/core/text.hpp"

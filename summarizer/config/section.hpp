@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -32,6 +33,11 @@ class Section {
   /// One string counts as a list of one.
   void read(const std::string& key, std::vector<std::string>& value);
   void read(const std::string& key, std::vector<std::vector<std::string>>& value);
+
+  template <typename Value>
+  void read(const std::string& key, std::optional<Value>& value) {
+    if (ask(key)) read(key, value.emplace());
+  }
 
   template <typename Value>
   void read(const std::string& key, std::map<std::string, Value>& values) {

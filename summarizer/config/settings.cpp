@@ -108,6 +108,7 @@ void read_store(Section& section, StoreSettings& store) {
   section.read("wait_for_samples", store.wait_for_samples);
   section.read("poll_interval", store.poll_interval);
   section.read("health_file", store.health_file);
+  section.read("take_turns", store.take_turns);
 }
 
 Settings read_tables(std::string_view text, const fs::path& file) {

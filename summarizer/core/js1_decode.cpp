@@ -50,19 +50,26 @@ void for_each_item(const Json& json, Visit visit) {
   for (const Json& item : json.GetArray()) visit(item);
 }
 
-bool nests_deeper(const Json& json, int levels) {
-  if (json.IsObject()) {
-    return levels == 0 || std::any_of(json.MemberBegin(), json.MemberEnd(), [&](const auto& entry) {
-             return nests_deeper(entry.value, levels - 1);
-           });
+/// Asked before parsing, since RapidJSON takes memory for each level.
+bool nests_too_deep(std::string_view json) {
+  int depth = 0;
+  bool quoted = false;
+  for (std::size_t at = 0; at < json.size() && depth <= kMaxDepth; ++at) {
+    if (json[at] == '"') quoted = !quoted;
+    if (json[at] == '\\') {
+      ++at;
+    } else if (!quoted && (json[at] == '[' || json[at] == '{')) {
+      ++depth;
+    } else if (!quoted && (json[at] == ']' || json[at] == '}')) {
+      --depth;
+    }
   }
-  return json.IsArray() && (levels == 0 || std::any_of(json.Begin(), json.End(), [&](const Json& item) {
-                              return nests_deeper(item, levels - 1);
-                            }));
+  return depth > kMaxDepth;
 }
 
 rapidjson::Document parse(std::string_view token) {
   const std::string text = unwrap(token);
+  if (nests_too_deep(text)) throw damaged(fmt::format("it nests deeper than the limit of {}", kMaxDepth));
   rapidjson::Document document;
   document.Parse<rapidjson::kParseIterativeFlag | rapidjson::kParseFullPrecisionFlag |
                  rapidjson::kParseValidateEncodingFlag>(text.data(), text.size());
@@ -70,8 +77,7 @@ rapidjson::Document parse(std::string_view token) {
     throw damaged(fmt::format("its JSON is wrong at byte {} ({})", document.GetErrorOffset(),
                               rapidjson::GetParseError_En(document.GetParseError())));
   }
-  if (nests_deeper(document, kMaxDepth))
-    throw damaged(fmt::format("it nests deeper than the limit of {}", kMaxDepth));
+
   if (!member(document, "nodes").IsObject()) throw damaged("it has no \"nodes\" object");
   return document;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "jobsum/core/error.hpp"
@@ -35,6 +36,13 @@ JobId JobId::parse(std::string_view text) {
 std::string to_string(const JobId& id) {
   if (id.kind == JobId::Kind::plain) return std::to_string(id.number);
   return fmt::format("{}{}{}", id.number, id.kind == JobId::Kind::array_task ? '_' : '+', id.index);
+}
+
+std::vector<Run> runs_of(const JobId& id, std::vector<Run> found) {
+  if (id.kind == JobId::Kind::plain)
+    std::erase_if(found, [&](const Run& run) { return run.id != id.number; });
+  std::ranges::sort(found, {}, &Run::age);
+  return found;
 }
 
 }  // namespace jobsum

@@ -1,6 +1,6 @@
 #include "jobsum/core/summary.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

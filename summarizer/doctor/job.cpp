@@ -16,9 +16,7 @@ using Kind = js1::Comment::Kind;
 Result find_run(const std::string& cluster, const JobId& job, Run& run) {
   slurm::Accounting store(cluster);
   store.check_cluster();
-  std::vector<Run> runs = store.find({&job, 1});
-  if (job.kind == JobId::Kind::plain)
-    std::erase_if(runs, [&](const Run& each) { return each.id != job.number; });
+  const std::vector<Run> runs = runs_of(job, store.find({&job, 1}));
   if (runs.empty()) {
     const std::string privacy = privacy_note(store.cluster());
     const std::string seen = fmt::format("cluster {} shows no job {}", store.cluster(), to_string(job));
@@ -27,7 +25,8 @@ Result find_run(const std::string& cluster, const JobId& job, Run& run) {
               "ask its owner, a coordinator of its account or an operator"};
     return {Status::failed, seen, "check the id; if it ran on another cluster, name that with -c"};
   }
-  run = std::ranges::max(runs, {}, &Run::submit);
+  run = runs.back();
+  if (run.flaw) throw Error(*run.flaw);
   if (!run.start)
     return {Status::skipped, run.end ? "it never ran, so it has no data" : "it has not started yet"};
   if (!run.end) run.end = std::max(*run.start, whole_seconds(current_time()));

@@ -11,6 +11,8 @@
 
 namespace jobsum::doctor {
 
+[[nodiscard]] inline Window last(Milliseconds length) { return {current_time() - length, current_time()}; }
+
 /// A dialect, and one of its metrics that the server has.
 struct Candidate {
   const Dialect* dialect;

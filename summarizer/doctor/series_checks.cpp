@@ -17,8 +17,6 @@ constexpr std::size_t kTriedRuns = 10;
 constexpr std::size_t kTriedNodes = 20;
 constexpr auto kTriedTime = 15min;
 
-Window last(Milliseconds length) { return {current_time() - length, current_time()}; }
-
 /// Long enough for two scrapes, and short enough to show a target that has just gone down.
 Window last_scrapes(const Metrics& metrics) {
   return last(std::max<Milliseconds>(4 * metrics.settings.series.scrape_interval, 5s));

@@ -25,8 +25,6 @@ std::string server_kind(std::map<std::string, std::string> build) {
   return "a server with Prometheus's API, such as VictoriaMetrics,";
 }
 
-Window last_minutes() { return {current_time() - 10min, current_time()}; }
-
 }  // namespace
 
 Result check_configuration(const ConfigLocation& location, std::optional<Settings>& settings) {
@@ -91,7 +89,7 @@ Result check_retention(Metrics& metrics, std::span<const Run> recent) {
 }
 
 Result check_interval(Metrics& metrics) {
-  const Window window = last_minutes();
+  const Window window = last(10min);
   std::vector<Milliseconds> intervals;
   for (const prometheus::Series& series :
        metrics.api.samples(metrics.up_selector(DeviceKind::cgroup, window), window)) {
@@ -114,7 +112,7 @@ Result check_interval(Metrics& metrics) {
 
 Result check_remote_read(Metrics& metrics) {
   if (!metrics.settings.server.remote_read) return {Status::ok, "turned off, so samples come as JSON"};
-  std::ignore = metrics.api.samples({{"__name__", "up"}, {"instance", "none"}}, last_minutes());
+  std::ignore = metrics.api.samples({{"__name__", "up"}, {"instance", "none"}}, last(10min));
   return {Status::ok, metrics.api.has_remote_read()
                           ? "works"
                           : "not served, so samples come as JSON, which costs the server more"};

@@ -33,6 +33,8 @@ void error(std::string_view message) { write(spdlog::level::err, message); }
 
 void enable_debug() { logger().set_level(spdlog::level::debug); }
 
+bool debug_enabled() { return logger().should_log(spdlog::level::debug); }
+
 void also_to_syslog() {
   logger().sinks().push_back(
       std::make_shared<spdlog::sinks::syslog_sink_mt>("jobsum", LOG_PID, LOG_USER, false));

@@ -15,8 +15,11 @@ constexpr auto kLongestInterval = 5min;
 
 class Reducers final : public SampleSink {
  public:
-  Reducers(SampleSource& source, std::span<const Run* const> runs) : failures_(runs.size()) {
-    for (const Run* run : runs) reducers_.emplace_back(*run);
+  Reducers(SampleSource& source, std::span<const Run* const> runs) {
+    for (const Run* run : runs) {
+      reducers_.emplace_back(*run);
+      failures_.push_back(run->flaw);
+    }
     source.read(runs, *this);
   }
 

@@ -20,6 +20,10 @@ constexpr Seconds kLongestSweep = 15min;
 constexpr Seconds kBacklogTime = 5min;
 constexpr Milliseconds kAfterRing = 10ms;
 constexpr Milliseconds kLongestPause = 10s;
+/// In a burst, sweeps take about one part in this many of the time, unless that would delay a summary too
+/// long.
+constexpr int kSweepShare = 50;
+constexpr Milliseconds kLongestRest = 750ms;
 /// Reviews of the last day take about one part in this many of the time.
 constexpr int kReviewShare = 100;
 /// Runs beyond this many are left to the reviews.
@@ -79,7 +83,7 @@ Health Worker::health() const {
   const Time now = whole_seconds(setup_.clock());
   Time oldest = std::min(now, undone_from_.value_or(now));
   for (const auto& [key, retry] : waiting_) oldest = std::min(oldest, key.end);
-  return {health_.tally, now - oldest, health_.last_success};
+  return {written_or_failed_, now - oldest, last_success_};
 }
 
 void Worker::sweep_new() {
@@ -91,9 +95,10 @@ void Worker::sweep_new() {
   }
   std::vector<Run> runs = setup_.store.ended_in({latest_end_ - kOverlap, now + kClockSkew});
   const Instant read = setup_.clock();
-  earliest_sweep_ = read + std::max(read - began, kAfterRing);
+  earliest_sweep_ =
+      read + std::max({kAfterRing, read - began, std::min(kSweepShare * (read - began), kLongestRest)});
   sweep_backoff_.postpone(read);
-  health_.last_success = now;
+  last_success_ = now;
 
   if (began > backlog_possible_until_) latest_end_ = std::max(latest_end_, now - kQuietSweep);
   for (const Run& run : runs) latest_end_ = std::max(latest_end_, *run.end);
@@ -178,7 +183,7 @@ std::vector<Verdict> Worker::process(std::vector<Run> runs) {
     const RunKey key = verdict.run.key();
     const bool failed = verdict.outcome == Outcome::failed;
     if (failed) complaints_.say(verdict.complaint(), now);
-    if (failed || !verdict.new_comment.empty()) health_.tally.add({&verdict, 1});
+    if (failed || !verdict.new_comment.empty()) written_or_failed_.add({&verdict, 1});
     if (verdict.outage) {
       owe(key.end);
       undone_from_ = std::min(key.end, undone_from_.value_or(key.end));

@@ -25,6 +25,11 @@ std::string index_parameters(const Window& window) {
   return fmt::format("start={}&end={}&{}", unix_time(window.after), unix_time(window.until), kWholeAndRaw);
 }
 
+Request instant_query(const std::string& expression, std::optional<Instant> time) {
+  const std::string at = time ? "&time=" + unix_time(*time) : "";
+  return {"/api/v1/query", fmt::format("query={}{}&{}", url_encode(expression), at, kWholeAndRaw), {}};
+}
+
 bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
@@ -88,8 +93,8 @@ Api::~Api() = default;
 
 std::vector<Series> Api::samples(const Selector& selector, const Window& window) {
   if (window.length() <= 0ms) return {};
-  const std::string query = fmt::format("{}[{}ms]", to_promql(selector), window.length().count());
-  log::debug(fmt::format("asking for {} at {}", query, unix_time(window.until)));
+  const auto query = [&] { return fmt::format("{}[{}ms]", to_promql(selector), window.length().count()); };
+  if (log::debug_enabled()) log::debug(fmt::format("asking for {} at {}", query(), unix_time(window.until)));
   if (remote_read_ != RemoteRead::absent) {
     if (auto series = streamed_samples(selector, window)) {
       remote_read_ = RemoteRead::works;
@@ -97,7 +102,7 @@ std::vector<Series> Api::samples(const Selector& selector, const Window& window)
     }
   }
   // Whatever went wrong with remote read, JSON either works or says what it was.
-  std::vector<Series> series = evaluate(query, window.until);
+  std::vector<Series> series = ask(instant_query(query(), window.until)).series;
   if (remote_read_ == RemoteRead::untried) remote_read_ = RemoteRead::absent;
   return tidy(std::move(series), window);
 }
@@ -109,14 +114,23 @@ std::optional<std::vector<Series>> Api::streamed_samples(const Selector& selecto
                                           "X-Prometheus-Remote-Read-Version: 0.1.0"}});
   if (response.status != 200 || !response.content_type.starts_with("application/x-streamed-protobuf"))
     return std::nullopt;
-  return parse_remote_read_reply(response.body);
+  auto series = parse_remote_read_reply(response.body);
+  // The stream has no end mark, and a proxy such as nginx passes it on as whole when the server dies between
+  // two frames.
+  return series && alive() ? std::move(series) : std::nullopt;
+}
+
+bool Api::alive() try {
+  Request request = instant_query("vector(1)", std::nullopt);
+  request.attempts = 1;
+  return parse_json_reply(http_->send(request).body).success;
+} catch (const Error&) {
+  return false;
 }
 
 std::vector<Series> Api::evaluate(const std::string& expression, std::optional<Instant> time) {
   log::debug("query " + expression);
-  const std::string at = time ? "&time=" + unix_time(*time) : "";
-  return ask({"/api/v1/query", fmt::format("query={}{}&{}", url_encode(expression), at, kWholeAndRaw), {}})
-      .series;
+  return ask(instant_query(expression, time)).series;
 }
 
 std::map<std::string, std::string> Api::status(const std::string& page) {

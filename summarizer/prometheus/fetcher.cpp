@@ -19,7 +19,7 @@ constexpr double kSeriesPerDevice = 6;
 /// Without a job label, a request gets every GPU of a host.
 constexpr double kGpusPerHost = 4;
 constexpr auto kShortestSlice = 1min;
-/// When even the shortest slice is too large for this many runs in a row, the server is at fault.
+/// When this many runs in a row fail alone, even in the shortest slices, the server is at fault.
 constexpr int kHopelessRuns = 3;
 
 Window window_of(std::span<Subject* const> subjects) {
@@ -61,8 +61,13 @@ void Fetcher::fetch_runs(Subjects subjects) {
                                        ? hosts
                                        : list_hosts(subjects));
     }
-  } catch (const Outage&) {
-    throw;
+  } catch (const Outage& error) {
+    // A server can fail on one run's samples alone, as when a block of its storage is damaged.
+    if (hopeless_in_a_row_ >= kHopelessRuns || !context_.api.alive()) throw;
+    if (subjects.size() == 1) {
+      if (++hopeless_in_a_row_ >= kHopelessRuns) throw;
+      return context_.sink.fail(subjects.front()->index, error);
+    }
   } catch (const Error& error) {
     if (subjects.size() == 1) return context_.sink.fail(subjects.front()->index, error);
   }

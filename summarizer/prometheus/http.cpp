@@ -14,7 +14,6 @@ namespace {
 
 using HeaderList = std::unique_ptr<curl_slist, void (*)(curl_slist*)>;
 
-constexpr int kAttempts = 4;
 constexpr Milliseconds kFirstPause = 250ms;
 constexpr Milliseconds kConnectTimeout = 10s;
 
@@ -128,7 +127,7 @@ Response HttpClient::send(const Request& request) {
     curl_off_t asked_seconds = 0;
     libcurl().easy_getinfo(curl, CURLINFO_RETRY_AFTER, &asked_seconds);
     pause = std::max<Milliseconds>(pause, Seconds(std::clamp<curl_off_t>(asked_seconds, 0, 86'400)));
-    if (!may_pass(response.status) || attempt == kAttempts || pause >= time_left()) return response;
+    if (!may_pass(response.status) || attempt == request.attempts || pause >= time_left()) return response;
     std::this_thread::sleep_for(pause);
   }
 }

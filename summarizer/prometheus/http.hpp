@@ -15,6 +15,7 @@ struct Request {
   /// With a body it is a POST.
   std::string body;
   std::vector<std::string> headers;
+  int attempts = 4;
 };
 
 struct Response {

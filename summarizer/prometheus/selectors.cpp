@@ -1,6 +1,6 @@
 #include "jobsum/prometheus/selectors.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

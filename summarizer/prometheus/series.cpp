@@ -1,6 +1,6 @@
 #include "jobsum/prometheus/series.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace jobsum::prometheus {
 namespace {

@@ -1,6 +1,7 @@
 #include "jobsum/report/mail.hpp"
 
 #include <fmt/chrono.h>
+#include <fmt/ranges.h>
 #include <openssl/evp.h>
 
 #include <algorithm>

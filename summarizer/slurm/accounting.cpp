@@ -1,6 +1,6 @@
 #include "jobsum/slurm/accounting.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <pwd.h>
 
 #include <algorithm>
@@ -154,6 +154,15 @@ std::string Accounting::script_of(const Run& run) {
                     [](const slurmdb_job_rec_t& record) { return text_of(record.script); });
 }
 
-void Accounting::write(std::span<Write> writes) { write_comments(*connection_, cluster_, writes); }
+void Accounting::write(std::span<Write> writes) {
+  if (writes.empty()) return;
+  const bool takes_turns = takes_turns_ ? *takes_turns_ : connection_->conflicts_are_fatal();
+  write_comments(*connection_, cluster_, writes, takes_turns ? std::optional(writer_) : std::nullopt);
+}
+
+void Accounting::write_as(Writer writer, std::optional<bool> takes_turns) {
+  writer_ = writer;
+  takes_turns_ = takes_turns;
+}
 
 }  // namespace jobsum::slurm

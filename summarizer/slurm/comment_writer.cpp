@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <map>
 
+#include "deferred_stop.hpp"
 #include "job_condition.hpp"
 #include "jobsum/core/js1.hpp"
 #include "record.hpp"
+#include "turn.hpp"
 
 namespace jobsum::slurm {
 namespace {
@@ -49,10 +51,12 @@ void drop_overtaken(Connection& connection, const std::string& cluster, Batch& b
   });
 }
 
-/// Commits only a transaction in which every write matched exactly one record. Otherwise it rolls back, and
-/// returns false.
-bool commit_exact_matches(Connection& connection, Batch& batch) {
-  for (auto write = batch.begin(); write != batch.end(); ++write) {
+/// Moves the writes that it committed out of the batch. If one does not match exactly one record, it rolls
+/// back instead. It stops when the turn is over, but not before `at_least` writes.
+Batch commit_exact_matches(Connection& connection, Batch& batch, const Turn& turn, long at_least) {
+  const DeferredStop no_stop;
+  auto write = batch.begin();
+  for (; write != batch.end() && (write - batch.begin() < at_least || !turn.over()); ++write) {
     const int matched = modify_comment(connection, *(*write)->run, (*write)->comment);
     if (matched == 1) continue;
     connection.roll_back();
@@ -62,26 +66,39 @@ bool commit_exact_matches(Connection& connection, Batch& batch) {
     (*write)->detail =
         fmt::format("{} records match its id, state and end time, so none was changed", matched);
     if (!second_chance) batch.erase(write);
-    return false;
+    return {};
   }
-  connection.commit();
-  return true;
+  Batch committed(batch.begin(), write);
+  if (!committed.empty()) connection.commit();
+  batch.erase(batch.begin(), write);
+  return committed;
 }
 
-void write_batch(Connection& connection, const std::string& cluster, Batch batch) {
-  while (!batch.empty()) {
-    drop_overtaken(connection, cluster, batch);
-    if (commit_exact_matches(connection, batch)) break;
-  }
-  if (batch.empty()) return;
-  auto comments = read_comments(connection, cluster, batch);
-  for (Write* write : batch) {
+void read_back(Connection& connection, const std::string& cluster, const Batch& committed) {
+  auto comments = read_comments(connection, cluster, committed);
+  for (Write* write : committed) {
     write->detail = comments[write->run->key()];
     if (write->detail == write->run->comment) {
       write->detail = "slurmdbd lost the commit; try again";
     } else {
       write->result = write->detail == write->comment ? Write::Result::stored : Write::Result::overtaken;
     }
+  }
+}
+
+void write_batch(Connection& connection, const std::string& cluster, Batch batch,
+                 std::optional<Writer> writer) {
+  const auto end_of = [](const Write* write) { return write->run->end.value(); };
+  // A database that is too slow for any turn still gets a write in every third.
+  for (int fruitless_turns = 0; !batch.empty();) {
+    Batch committed;
+    {
+      const Turn turn(writer, end_of(std::ranges::max(batch, {}, end_of)));
+      drop_overtaken(connection, cluster, batch);
+      committed = commit_exact_matches(connection, batch, turn, fruitless_turns / 2);
+    }
+    fruitless_turns = committed.empty() ? fruitless_turns + 1 : 0;
+    if (!committed.empty()) read_back(connection, cluster, committed);
   }
 }
 
@@ -96,7 +113,8 @@ int modify_comment(Connection& connection, const Run& run, std::string comment) 
   return connection.modify(condition.get(), &change);
 }
 
-void write_comments(Connection& connection, const std::string& cluster, std::span<Write> writes) {
+void write_comments(Connection& connection, const std::string& cluster, std::span<Write> writes,
+                    std::optional<Writer> writer) {
   Batch all;
   for (Write& write : writes) {
     if (write.run->end && write.comment.size() <= js1::kMaxBytes) {
@@ -109,7 +127,7 @@ void write_comments(Connection& connection, const std::string& cluster, std::spa
   std::ranges::sort(all, {}, [](const Write* write) { return write->run->key(); });
   for (std::span<Write*> rest(all); !rest.empty();) {
     const auto batch = rest.first(std::min(rest.size(), kWritesPerCommit));
-    write_batch(connection, cluster, {batch.begin(), batch.end()});
+    write_batch(connection, cluster, {batch.begin(), batch.end()}, writer);
     rest = rest.subspan(batch.size());
   }
 }

@@ -51,6 +51,7 @@ void* Connection::handle() {
 void Connection::close() {
   if (handle_ != nullptr) slurmdb_connection_close(&handle_);
   handle_ = nullptr;
+  conflicts_are_fatal_.reset();
 }
 
 void Connection::fail(std::string_view action) {
@@ -64,6 +65,22 @@ void Connection::fail(std::string_view action) {
   throw Outage(cause, Hint{number == ESLURM_DB_QUERY_TOO_WIDE
                                ? "ask for a shorter time than slurmdbd's MaxQueryTimeRange"
                                : "check that slurmdbd and its database run, for instance with `sacct -X`"});
+}
+
+OwnedList<SettingPair> Connection::settings() {
+  return get<SettingPair>([](void* handle, void*) { return slurmdbd_settings(handle); },
+                          static_cast<void*>(nullptr));
+}
+
+bool Connection::conflicts_are_fatal() {
+  if (!conflicts_are_fatal_) {
+    std::string version;
+    settings().for_each([&](const SettingPair& pair) {
+      if (text_of(pair.name) == "SLURMDBD_VERSION") version = text_of(pair.value);
+    });
+    conflicts_are_fatal_ = version.empty() || version >= "26.05";
+  }
+  return *conflicts_are_fatal_;
 }
 
 int Connection::modify(slurmdb_job_cond_t* condition, slurmdb_job_rec_t* change) {

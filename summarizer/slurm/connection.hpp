@@ -2,11 +2,13 @@
 #include <slurm/slurmdb.h>
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "jobsum/core/error.hpp"
 #include "jobsum/slurm/tres.hpp"
 #include "owned_list.hpp"
+#include "releases.hpp"
 
 namespace jobsum::slurm {
 
@@ -35,12 +37,16 @@ class Connection {
     return list;
   }
 
+  /// What `sacctmgr show config` lists.
+  [[nodiscard]] OwnedList<SettingPair> settings();
   /// Returns how many records it changed. Nothing is kept before a commit.
   [[nodiscard]] int modify(slurmdb_job_cond_t* condition, slurmdb_job_rec_t* change);
   /// Its success proves nothing: slurmdbd also reports success for a transaction that it lost.
   void commit();
   void roll_back();
 
+  /// Whether this slurmdbd is of a release that exits when two transactions meet on one record.
+  [[nodiscard]] bool conflicts_are_fatal();
   /// Remembered until an id turns up that is not among them.
   [[nodiscard]] const TresNames& tres_names(std::string_view tres);
   [[nodiscard]] const std::string& qos_name(unsigned id);
@@ -51,6 +57,8 @@ class Connection {
   [[noreturn]] void fail(std::string_view action);
 
   void* handle_ = nullptr;
+  /// Forgotten with the connection, since slurmdbd may come back upgraded.
+  std::optional<bool> conflicts_are_fatal_;
   TresNames tres_names_;
   std::map<unsigned, std::string> qos_names_;
 };

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "jobsum/core/text.hpp"
+#include "jobsum/slurm/host_list.hpp"
 #include "releases.hpp"
 
 namespace jobsum::slurm {
@@ -21,19 +22,11 @@ std::optional<Time> time_of(time_t time) {
   return Time(Seconds(time));
 }
 
-std::vector<std::string> expand(const std::string& node_list) {
+void read_nodes(const std::string& list, Run& run) try {
   // Slurm writes "None assigned" or "(unknown)" where there are no nodes.
-  if (node_list.empty() || node_list.find_first_of(" (") != std::string::npos) return {};
-  if (node_list.find_first_of("[,") == std::string::npos) return {node_list};
-  auto* raw = slurm_hostlist_create(node_list.c_str());
-  const std::unique_ptr<std::remove_pointer_t<decltype(raw)>, void (*)(decltype(raw))> hosts(
-      raw, slurm_hostlist_destroy);
-  std::vector<std::string> names;
-  while (const std::unique_ptr<char, void (*)(void*)> name{
-      hosts ? slurm_hostlist_shift(hosts.get()) : nullptr, std::free}) {
-    names.emplace_back(name.get());
-  }
-  return names;
+  if (!list.empty() && list.find_first_of(" (") == std::string::npos) run.nodes = expand_hosts(list);
+} catch (const Error& error) {
+  run.flaw = error;
 }
 
 JobId public_id_of(const slurmdb_job_rec_t& record) {
@@ -88,9 +81,9 @@ Run to_run(const slurmdb_job_rec_t& record, Connection& connection) {
   run.state = key_of(record).state;
   run.submit = Time(Seconds(record.submit));
   run.end = time_of(record.end);
-  run.nodes = expand(text_of(record.nodes));
+  read_nodes(text_of(record.nodes), run);
   // A job that is cancelled while it waits can have a start time, but never has nodes.
-  if (!run.nodes.empty() && run.state != State::pending) run.start = time_of(record.start);
+  if ((!run.nodes.empty() || run.flaw) && run.state != State::pending) run.start = time_of(record.start);
   // After a resize, 22.05 keeps the job's first start; the time of the resize is the record's submit time.
   if (run.start) run.start = std::min(std::max(*run.start, run.submit), run.end.value_or(Time::max()));
   run.suspended = Seconds(record.suspended);

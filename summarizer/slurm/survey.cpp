@@ -72,8 +72,7 @@ Controller survey_controller() {
 
 DaemonSettings survey_slurmdbd() {
   std::ignore = local_cluster();
-  return to_settings(Connection().get<SettingPair>(
-      [](void* handle, void*) { return slurmdbd_settings(handle); }, static_cast<void*>(nullptr)));
+  return to_settings(Connection().settings());
 }
 
 bool may_write_comments(const std::string& cluster) {

@@ -1,8 +1,9 @@
-// TRES strings, times and job ids.
+// TRES strings, times, job ids and host lists.
 #include <cstdlib>
 
 #include "jobsum/core/error.hpp"
 #include "jobsum/core/text.hpp"
+#include "jobsum/slurm/host_list.hpp"
 #include "jobsum/slurm/tres.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
@@ -21,6 +22,10 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
     const JobId id = JobId::parse(text);
     if (JobId::parse(to_string(id)) != id) std::abort();
   } catch (const UsageError&) {
+  }
+  try {
+    if (static_cast<double>(slurm::expand_hosts(std::string(text)).size()) > slurm::kMostHosts) std::abort();
+  } catch (const Error&) {
   }
   return 0;
 }

@@ -108,6 +108,20 @@ BOOST_AUTO_TEST_CASE(
   }
 }
 
+BOOST_AUTO_TEST_CASE(the_worker_inherits_no_descriptor_blocked_signal_or_variable_of_slurmctld) {
+  const std::filesystem::path process = "/proc/" + std::to_string(worker_after(0));
+  // It blocks SIGHUP itself.
+  BOOST_TEST(
+      eventually([&] { return contains(read_file(process / "status"), "SigBlk:\t0000000000000001"); }, 5s));
+  BOOST_TEST(read_file(process / "environ") == "SLURM_CONF=" + sandbox.path("slurm.conf").string() + '\0');
+  for (const auto& descriptor : std::filesystem::directory_iterator(process / "fd")) {
+    std::error_code closed;
+    const std::string target = std::filesystem::read_symlink(descriptor, closed);
+    BOOST_TEST(!target.ends_with(".pid"));
+    BOOST_TEST((!target.starts_with("pipe:") || std::stoi(descriptor.path().filename()) <= 2), target);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(it_catches_up_after_prometheus_was_down) { check_prometheus_outage(sandbox, log); }
 BOOST_AUTO_TEST_CASE(it_catches_up_after_slurmdbd_was_down) { check_slurmdbd_outage(sandbox, log); }
 

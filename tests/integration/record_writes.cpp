@@ -82,6 +82,35 @@ BOOST_AUTO_TEST_CASE(a_commit_that_did_not_keep_the_value_is_noticed) {
   BOOST_TEST(contains(backfill.out, " 1 failed"));
 }
 
+BOOST_AUTO_TEST_CASE(the_same_id_in_another_cluster_and_the_exit_code_stay_as_they_are) {
+  record();
+  sandbox.slurm({"sacctmgr", "-i", "add", "cluster", "twin"});
+  sandbox.sql(
+      "UPDATE lab_job_table SET derived_ec = 768; INSERT INTO twin_job_table SELECT * FROM lab_job_table");
+  BOOST_TEST((write(found()).result == Write::Result::stored));
+  BOOST_TEST(sandbox.sql("SELECT COUNT(admin_comment) FROM twin_job_table WHERE id_job = " + id) == "0");
+  BOOST_TEST(sandbox.sql("SELECT DISTINCT derived_ec FROM lab_job_table") == "768");
+}
+
+BOOST_AUTO_TEST_CASE(no_ids_select_no_job) {
+  record();
+  const long before = sandbox.writes();
+  BOOST_TEST(store.find({}).empty());
+  store.write({});
+  BOOST_TEST(sandbox.writes() == before);
+}
+
+BOOST_AUTO_TEST_CASE(calls_do_not_wait_for_delayed_acknowledgements) {
+  record();
+  Milliseconds fastest = 1h;
+  for (int i = 0; i < 30; ++i) {
+    const Instant began = current_time();
+    found();
+    if (i > 15) fastest = std::min(fastest, current_time() - began);  // A new socket acknowledges at once.
+  }
+  BOOST_TEST(fastest.count() < 40);
+}
+
 BOOST_AUTO_TEST_CASE(a_store_outlives_a_restart_of_slurmdbd) {
   record();
   const Run before = found();

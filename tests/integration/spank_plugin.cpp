@@ -37,6 +37,25 @@ BOOST_AUTO_TEST_CASE(every_task_of_a_burst_is_stored) {
   BOOST_TEST(eventually([&] { return sandbox.comment(array) == all_short; }), sandbox.comment(array) + log());
 }
 
+BOOST_AUTO_TEST_CASE(a_node_that_a_running_job_gave_up_writes_only_the_run_that_ended) {
+  const std::string job = sandbox.submit(
+      {"-N2"}, "scontrol update job=$SLURM_JOB_ID NodeList=node1; until [ -e end ]; do sleep 0.1; done");
+  const auto records = [&] {
+    return sandbox.slurm({"sacct", "-DXnP", "-o", "State,AdminComment", "-j", job});
+  };
+  BOOST_TEST(eventually([&] { return records().starts_with("RESIZING|JS1:"); }), records());
+  BOOST_TEST(records().ends_with("\nRUNNING|"), records());
+  write_file(sandbox.path("work/end"), "");
+  BOOST_TEST(eventually([&] { return contains(records(), "\nCOMPLETED|JS1:"); }), records());
+}
+
+BOOST_AUTO_TEST_CASE(an_allocation_without_a_step_is_stored) {
+  sandbox.slurm({"salloc", "--job-name=stepless", "-N2", "true"});
+  BOOST_TEST(eventually([&] {
+    return sandbox.slurm({"sacct", "-XnP", "-o", "AdminComment", "--name=stepless"}).starts_with("JS1:");
+  }));
+}
+
 BOOST_AUTO_TEST_CASE(it_catches_up_after_prometheus_was_down) { check_prometheus_outage(sandbox, log); }
 BOOST_AUTO_TEST_CASE(it_catches_up_after_slurmdbd_was_down) { check_slurmdbd_outage(sandbox, log); }
 BOOST_AUTO_TEST_CASE(it_catches_up_after_the_configuration_was_broken) {
@@ -54,6 +73,15 @@ BOOST_AUTO_TEST_CASE(root_takes_no_configuration_that_others_can_write,
   BOOST_TEST(sandbox.comment(job) == "");
   std::filesystem::permissions(sandbox.path("jobsum.toml"), perms::others_write, perm_options::remove);
   BOOST_TEST(eventually([&] { return sandbox.comment(job) == "JS1:Short"; }));
+}
+
+BOOST_AUTO_TEST_CASE(root_takes_no_configuration_from_a_folder_that_others_can_write,
+                     *boost::unit_test::precondition(is_root)) {
+  const TemporaryFolder folder;
+  std::filesystem::copy_file(sandbox.path("jobsum.toml"), folder / "jobsum.toml");
+  std::filesystem::permissions(folder / "", std::filesystem::perms::all);
+  const Process worker(sandbox.inside({jobsum_program(), "worker", "--config", folder / "jobsum.toml"}));
+  BOOST_TEST(eventually([&] { return contains(worker.errors_so_far(), "run `chmod o-w "); }));
 }
 
 BOOST_AUTO_TEST_CASE(an_installed_and_required_plugin_finds_its_own_jobsum_and_drains_no_node_without_it) {

@@ -1,6 +1,6 @@
 #include "support/jobs.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "jobsum/core/text.hpp"
 #include "support/checks.hpp"

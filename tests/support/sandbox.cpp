@@ -49,6 +49,16 @@ std::string Sandbox::control(const std::string& command, const Words& words, std
   return run(Words{source_path("scripts/sandbox"), command, path("")} + words, input).checked();
 }
 
+void Sandbox::restart(const std::string& daemon) const {
+  control("stop", {daemon});
+  control("start", {daemon});
+}
+
+Words Sandbox::jobsum_as(const std::string& user) const {
+  std::filesystem::copy_file(jobsum_program(), path("jobsum"), std::filesystem::copy_options::skip_existing);
+  return {"setpriv", "--reuid=" + user, "--regid=nogroup", "--clear-groups", path("jobsum")};
+}
+
 std::string Sandbox::slurm(const Words& words) const {
   return std::string(trim(run(inside(words)).checked()));
 }

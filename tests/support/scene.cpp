@@ -1,6 +1,6 @@
 #include "support/scene.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <utility>
 

@@ -1,6 +1,7 @@
 #include "jobsum/core/run.hpp"
 #include "jobsum/core/text.hpp"
 #include "jobsum/prometheus/series.hpp"
+#include "jobsum/slurm/host_list.hpp"
 #include "jobsum/slurm/tres.hpp"
 #include "support/checks.hpp"
 #include "support/stand_ins.hpp"
@@ -57,6 +58,18 @@ BOOST_AUTO_TEST_CASE(gpus_are_counted_once_however_slurm_lists_them) {
   BOOST_TEST(odd.cpus.value() == 16);
   BOOST_TEST(!odd.memory_bytes.has_value());
   BOOST_TEST(!slurm::parse_allocation("1=4", {{1, "cpu"}}).gpus.has_value());
+}
+
+BOOST_AUTO_TEST_CASE(host_lists_are_expanded_up_to_a_limit) {
+  using Names = std::vector<std::string>;
+  BOOST_TEST(slurm::expand_hosts("a[08-09,11],b,r[1-2]n[3-4]") ==
+             (Names{"a08", "a09", "a11", "b", "r1n3", "r1n4", "r2n3", "r2n4"}));
+  BOOST_TEST(slurm::expand_hosts("a[1-50000],b[1-50000]").size() == 100'000U);
+  for (const char* list : {"a[1-50000],b[1-50000],c", "a[1-400]b[1-400]"})
+    BOOST_TEST(
+        contains(error_of([&] { std::ignore = slurm::expand_hosts(list); }), "over the limit of 100000"));
+  for (const char* list : {"a[1-", "a[2-1]", "a[]", "a[x]"})
+    BOOST_TEST(contains(error_of([&] { std::ignore = slurm::expand_hosts(list); }), "malformed"));
 }
 
 BOOST_AUTO_TEST_CASE(text_cannot_steer_a_terminal) {

@@ -1,6 +1,7 @@
 #include <thread>
 
-#include "jobsum/prometheus/api.hpp"
+#include "jobsum/pipeline/summarize.hpp"
+#include "jobsum/prometheus/source.hpp"
 #include "support/checks.hpp"
 #include "support/mock_server.hpp"
 #include "support/process.hpp"
@@ -15,9 +16,22 @@ using Send = MockServer::Send;
 constexpr std::string_view kMatrix =
     R"("data":{"resultType":"matrix","result":[{"metric":{"a":"b"},"values":[[1700000000,"9"],[1700000001.5,"1e-07"],[1700000002,"NaN"],[1700000003,"+Inf"]]}]}})";
 
+constexpr const char* kStreamed =
+    "Content-Type: application/x-streamed-protobuf; proto=prometheus.ChunkedReadResponse\r\n";
+
 std::string success(const std::string& more = "") {
   return R"({"status":"success",)" + more + std::string(kMatrix);
 }
+
+class LoneCluster final : public Site {
+ public:
+  const std::vector<std::string>& clusters() override { return none_; }
+  const std::vector<std::string>& aliases(const std::string& /*node*/) override { return none_; }
+  bool has_node(const std::string& /*name*/) override { return false; }
+
+ private:
+  std::vector<std::string> none_;
+};
 
 struct Case {
   ServerSettings settings{.timeout = 5s, .remote_read = false};
@@ -38,6 +52,28 @@ struct Case {
     }
     return "no error";
   }
+
+  /// Runs 1000 to 1199, from a server that fails on each request that holds those words.
+  std::vector<Reduction> reduce_200_runs(const std::string& fatal_words) {
+    const MockServer server([&](const std::string& request, const Send& send) {
+      ++requests;
+      send(
+          request.find(fatal_words, request.find("query=")) != std::string::npos
+              ? MockServer::reply(422, R"({"status":"error","error":"invalid chunk"})")
+              : MockServer::reply(200, R"({"status":"success","data":{"resultType":"matrix","result":[]}})"));
+    });
+    const Settings all = parse_settings(
+        "[prometheus]\nremote_read = false\ndialects = 'princeton-cgroup'\nurl = '" + server.url() + "'", "");
+    LoneCluster site;
+    prometheus::Source source(all, site);
+    std::vector<Run> runs;
+    for (std::uint32_t id = 1000; id < 1200; ++id) runs.push_back(make_run(id, kStart, 10min));
+    std::vector<const Run*> pointers;
+    std::ranges::transform(runs, std::back_inserter(pointers), [](const Run& run) { return &run; });
+    return summarize(source, pointers);
+  }
+
+  std::atomic<int> requests = 0;
 };
 
 }  // namespace server_faults
@@ -152,10 +188,9 @@ BOOST_AUTO_TEST_CASE(a_password_in_the_url_is_sent_and_not_shown) {
 
 BOOST_AUTO_TEST_CASE(json_takes_over_where_remote_read_is_absent_or_ends_in_an_error) {
   settings.remote_read = true;
-  const std::string streamed =
-      "Content-Type: application/x-streamed-protobuf; proto=prometheus.ChunkedReadResponse\r\n";
+
   for (const std::string& refusal : {MockServer::reply(404, ""), MockServer::reply(200, ""),
-                                     MockServer::reply(200, "context canceled\n", streamed)}) {
+                                     MockServer::reply(200, "context canceled\n", kStreamed)}) {
     const MockServer server([&](const std::string& request, const Send& send) {
       send(request.starts_with("POST /api/v1/read") ? refusal : MockServer::reply(200, success()));
     });
@@ -165,6 +200,28 @@ BOOST_AUTO_TEST_CASE(json_takes_over_where_remote_read_is_absent_or_ends_in_an_e
       BOOST_TEST(api.samples({{"__name__", "m"}}, {kStart, kStart + 1min}).size() == 1U);
     BOOST_TEST(server.requests().size() == 3U);
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_stream_that_a_proxy_ended_cleanly_when_the_server_died_is_no_answer) {
+  settings.remote_read = true;
+  settings.timeout = 1s;
+  const MockServer proxy([&](const std::string& request, const Send& send) {
+    send(request.starts_with("POST /api/v1/read") ? MockServer::reply(200, "", kStreamed)
+                                                  : MockServer::reply(502, ""));
+  });
+  BOOST_TEST(contains(failure(proxy), "HTTP 502"));
+}
+
+BOOST_AUTO_TEST_CASE(a_run_whose_samples_the_server_cannot_read_fails_alone) {
+  const std::vector<Reduction> reductions = reduce_200_runs("1066");
+  BOOST_TEST(contains(reductions.at(66).failure.value().what(), "invalid chunk"));
+  BOOST_TEST(
+      std::ranges::count_if(reductions, [](const Reduction& each) { return each.failure.has_value(); }) == 1);
+}
+
+BOOST_AUTO_TEST_CASE(a_server_that_can_read_no_runs_samples_is_an_outage_after_a_few_requests) {
+  BOOST_TEST(contains(error_of([&] { reduce_200_runs("jobid"); }), "invalid chunk"));
+  BOOST_TEST(requests < 30);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

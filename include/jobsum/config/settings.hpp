@@ -45,6 +45,7 @@ struct StoreSettings {
   Milliseconds wait_for_samples = 10min;
   Milliseconds poll_interval = 2s;
   std::filesystem::path health_file;
+  std::optional<bool> take_turns;
 };
 
 struct Settings {

@@ -4,8 +4,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "jobsum/core/error.hpp"
 #include "jobsum/core/time.hpp"
 
 namespace jobsum {
@@ -109,6 +111,8 @@ struct Run {
   /// Its cgroups and their counters are older than its start.
   bool follows_resize = false;
   std::vector<std::string> nodes;
+  /// Why its nodes could not be read. One such record must not keep the others from being read.
+  std::optional<Error> flaw;
   Allocation allocation;
   std::string comment;
 
@@ -124,10 +128,16 @@ struct Run {
   int unstarted_tasks = 0;
 
   [[nodiscard]] RunKey key() const { return {id, end.value_or(Time{}), state}; }
+  /// Orders a job's runs. A requeue keeps the order of submit times, except within one second.
+  [[nodiscard]] std::pair<Time, Time> age() const { return {submit, end.value_or(Time::max())}; }
   /// Only for a run that has started and ended.
   [[nodiscard]] Window window() const { return {start.value(), end.value()}; }
   /// Without the time suspended. Only for a run that has started and ended.
   [[nodiscard]] Seconds elapsed() const { return std::max(0s, end.value() - start.value() - suspended); }
 };
+
+/// Of the runs that were found for an id, that job's own, oldest first: without the other parts of an array
+/// or het job whose raw id it is.
+[[nodiscard]] std::vector<Run> runs_of(const JobId& id, std::vector<Run> found);
 
 }  // namespace jobsum

@@ -11,6 +11,7 @@ void warning(std::string_view message);
 void error(std::string_view message);
 
 void enable_debug();
+[[nodiscard]] bool debug_enabled();
 void also_to_syslog();
 /// Keeps the newest megabyte, and the one before it in a second file.
 void also_to_file(const std::filesystem::path& path);

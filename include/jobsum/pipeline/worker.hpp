@@ -61,12 +61,13 @@ class Worker {
 
   Setup setup_;
   Complaints complaints_;
-  Health health_;
+  Tally written_or_failed_;
+  Time last_success_;
   /// After slurmdbd failed, nothing is tried before this is due.
   Backoff store_backoff_;
 
   Backoff sweep_backoff_;
-  /// However often it is rung, it leaves slurmdbd alone for as long as the last sweep took.
+  /// However often it is rung, it leaves slurmdbd alone until then.
   Instant earliest_sweep_;
   /// The latest end seen. slurmctld sends records in order, so late ones mostly come after it.
   Time latest_end_;

@@ -35,6 +35,8 @@ class Api {
   [[nodiscard]] std::vector<Series> evaluate(const std::string& expression, std::optional<Instant> time);
   /// The texts on a page such as "buildinfo"; none if the server has no such page.
   [[nodiscard]] std::map<std::string, std::string> status(const std::string& page);
+  /// Whether it answers a query that reads nothing, at the first try.
+  [[nodiscard]] bool alive();
   /// Known once samples have been asked for.
   [[nodiscard]] bool has_remote_read() const { return remote_read_ == RemoteRead::works; }
 

@@ -24,6 +24,9 @@ struct RunFilter {
   std::vector<std::string> partitions;
 };
 
+/// Those who may write the same record at the same time.
+enum class Writer : std::uint8_t { jobcomp, spank, service, backfill };
+
 class Connection;
 
 /// One cluster's records in slurmdbd. It connects on first use, and again after an outage.
@@ -42,6 +45,8 @@ class Accounting final : public JobStore {
   [[nodiscard]] std::vector<Run> ended_in(const Window& window) override;
   [[nodiscard]] std::vector<Run> find(std::span<const JobId> ids) override;
   void write(std::span<Write> writes) override;
+  /// Without `takes_turns`, it takes them if this slurmdbd could be harmed otherwise.
+  void write_as(Writer writer, std::optional<bool> takes_turns);
 
   /// Leaves `follows_resize` unset, which saves a query. Throws UsageError for a name that Slurm cannot have.
   [[nodiscard]] std::vector<Run> ended_in(const Window& window, const RunFilter& filter);
@@ -52,6 +57,8 @@ class Accounting final : public JobStore {
  private:
   std::string cluster_;
   std::unique_ptr<Connection> connection_;
+  Writer writer_ = Writer::backfill;
+  std::optional<bool> takes_turns_;
 };
 
 /// Answers from slurmdbd and slurmctld, and remembers the answers for a while.
