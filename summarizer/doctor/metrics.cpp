@@ -106,7 +106,8 @@ Targets Metrics::targets(DeviceKind kind, std::span<const std::string> nodes, co
                   to_promql(up_selector(kind, window)), std::max(window.length(), 1ms).count()),
       window.until);
   Targets targets;
-  targets.any = !series.empty() || !groups({{std::string(kMetricLabel), "up"}}, {}, window).empty();
+  const Selector any_target{{std::string(kMetricLabel), "up"}};
+  targets.any = !series.empty() || !groups(any_target, {}, window).empty();
   std::erase_if(series, [&](const Series& each) { return each.samples.empty() || is_foreign(each); });
   const std::vector<std::string> names = nodes_of(series, nodes);
   for (std::size_t i = 0; i < series.size(); ++i) {

@@ -55,7 +55,8 @@ OwnedList<SettingPair>::Handle slurmdbd_settings(void* connection) {
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
   slurmdbd_conf_t* settings = nullptr;
   if (slurmdb_config_get(connection, &settings) != SLURM_SUCCESS) return nullptr;
-  const std::unique_ptr<slurmdbd_conf_t, void (*)(slurmdbd_conf_t*)> owner(settings, slurmdbd_free_conf);
+  // libslurm declares slurmdbd_free_conf but does not export it, so half a kilobyte is lost for each
+  // connection.
   return slurmdb_config_get_keypairs(settings);
 #else
   return slurmdb_config_get(connection);
