@@ -34,8 +34,8 @@ jobsum_component(report USES core config LIBRARIES OpenSSL::Crypto ${LUA_LIBRARI
 target_include_directories(jobsum_report SYSTEM PRIVATE "${LUA_INCLUDE_DIR}")
 jobsum_component(doctor USES config pipeline prometheus slurm)
 
-# libslurm's own plugins look for this in the program; see slurm/releases.cpp.
-target_link_options(jobsum_slurm INTERFACE "LINKER:--export-dynamic-symbol=slurmdbd_msg_type_2_str")
+# libslurm's own plugins look for these in the program; see slurm/releases.cpp.
+target_link_options(jobsum_slurm INTERFACE "LINKER:--export-dynamic-symbol=slurmdbd_*")
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS config/dialects.toml)
 file(READ config/dialects.toml dialects)

@@ -12,6 +12,8 @@
 namespace jobsum::cli {
 namespace {
 
+constexpr const char* kEverywhere = "Options of every command";
+
 struct Options {
   CommonOptions common;
   ReportOptions report;
@@ -119,13 +121,13 @@ void add_commands(CLI::App& app, Options& options) {
                                                 SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER),
                                                 SLURM_VERSION_MICRO(SLURM_VERSION_NUMBER)));
   app.fallthrough()->require_subcommand(0, 1);
-  const std::string everywhere = "Options of every command";
+
   app.add_option("--config", options.common.config,
                  "The configuration (default: jobsum.toml beside slurm.conf)")
       ->type_name("FILE")
-      ->group(everywhere);
-  app.add_flag("-d,--debug", options.common.debug, "Say what is being asked and done")->group(everywhere);
-  app.add_flag("-S,--syslog", options.common.syslog, "Send messages to syslog too")->group(everywhere);
+      ->group(kEverywhere);
+  app.add_flag("-d,--debug", options.common.debug, "Say what is being asked and done")->group(kEverywhere);
+  app.add_flag("-S,--syslog", options.common.syslog, "Send messages to syslog too")->group(kEverywhere);
   add_report(app, options.report);
   add_report(*app.add_subcommand("report", "Report on jobs; the word itself can be left out"),
              options.report);
@@ -144,7 +146,7 @@ void add_commands(CLI::App& app, Options& options) {
 /// CLI11 lets `jobsum 12 backfill` and `jobsum -c other backfill` pass, and the command would ignore both.
 void reject_report_options(const CLI::App& app, const std::string& command) {
   for (const CLI::Option* option : app.get_options()) {
-    if (option->count() > 0 && option->get_group() == "Options") {
+    if (option->count() > 0 && option->get_group() != kEverywhere) {
       const std::string word = option->get_positional() ? option->results().front() : option->get_name();
       throw UsageError(fmt::format("{} does not take {} there", command, word),
                        Hint{fmt::format("see `jobsum {} --help`", command)});

@@ -11,6 +11,19 @@
 // definition here the process dies with "symbol lookup error" when slurmdbd goes away.
 extern "C" const char* slurmdbd_msg_type_2_str(int /*type*/, int /*as_enum*/) { return "request"; }
 
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+// Likewise, though slurmdb.h declares this one.
+extern "C" void slurm_xfree_ptr(void* memory);
+extern "C" void slurmdbd_free_conf(slurmdbd_conf_t* conf) {
+  if (conf == nullptr) return;
+  for (char* text : {conf->archive_dir, conf->archive_script, conf->dbd_addr, conf->dbd_backup,
+                     conf->dbd_host, conf->default_qos, conf->log_file, conf->parameters, conf->pid_file,
+                     conf->storage_loc, conf->storage_pass_script, conf->storage_user})
+    slurm_xfree_ptr(text);
+  slurm_xfree_ptr(conf);
+}
+#endif
+
 #if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(24, 5, 0)
 // Before 24.05 both sides send a message's length and its body as two writes on a socket with Nagle's
 // algorithm, so each call waits 88 ms for two delayed ACKs. libslurm hides its socket, and the kernel
@@ -55,8 +68,7 @@ OwnedList<SettingPair>::Handle slurmdbd_settings(void* connection) {
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
   slurmdbd_conf_t* settings = nullptr;
   if (slurmdb_config_get(connection, &settings) != SLURM_SUCCESS) return nullptr;
-  // libslurm declares slurmdbd_free_conf but does not export it, so half a kilobyte is lost for each
-  // connection.
+  const std::unique_ptr<slurmdbd_conf_t, void (*)(slurmdbd_conf_t*)> owner(settings, slurmdbd_free_conf);
   return slurmdb_config_get_keypairs(settings);
 #else
   return slurmdb_config_get(connection);
