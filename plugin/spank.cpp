@@ -64,7 +64,8 @@ void hand_over(spank_t spank, int argc, char** argv) {
   const Descriptor marker = folder.create(std::to_string(job_id) + "." + std::to_string(std::time(nullptr)));
   if (!folder.try_lock()) return;  // The worker that holds it will see the marker.
   folder.unlock();
-  launch({{"--marked", "--state-dir", folder.path()}, config_file(argc, argv), variable("SLURM_CONF")});
+  launch(
+      {{"--marked-on", node, "--state-dir", folder.path()}, config_file(argc, argv), variable("SLURM_CONF")});
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ target_compile_definitions(test_support PUBLIC BOOST_TEST_DYN_LINK PRIVATE
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}" PROGRAM="$<TARGET_FILE:jobsum>"
   PLUGIN_DIR="$<TARGET_FILE_DIR:spank_jobsum>")
 target_link_libraries(test_support PUBLIC jobsum::pipeline jobsum::prometheus jobsum::report jobsum::slurm fmt::fmt
-                                          Boost::unit_test_framework ZLIB::ZLIB OpenSSL::Crypto)
+                                          Slurm::headers Boost::unit_test_framework ZLIB::ZLIB OpenSSL::Crypto)
 
 # One program a folder. Each file holds the suite of its own name, which CTest runs as <folder>.<suite>.
 foreach(folder unit integration)

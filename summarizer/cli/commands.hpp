@@ -80,8 +80,8 @@ struct WorkerOptions {
   std::filesystem::path state_dir;
   /// Started by the jobcomp plugin, which writes a byte to standard input for each job that ends.
   bool doorbell = false;
-  /// Started by the SPANK plugin, for the jobs marked in the state folder.
-  bool marked = false;
+  /// Started by the SPANK plugin on this node, for the jobs marked in the state folder.
+  std::string marked_on;
 };
 int run_worker(const CommonOptions& common, const WorkerOptions& options);
 int run_marked_worker(const CommonOptions& common, const WorkerOptions& options);

@@ -112,7 +112,7 @@ void add_worker(CLI::App& app, WorkerOptions& options) {
       app.add_option("--state-dir", options.state_dir, "The folder for its lock and watermark")
           ->type_name("DIR");
   app.add_flag("--doorbell", options.doorbell)->group("");
-  app.add_flag("--marked", options.marked)->group("")->needs(folder);
+  app.add_option("--marked-on", options.marked_on)->group("")->needs(folder);
 }
 
 void add_commands(CLI::App& app, Options& options) {
@@ -186,8 +186,8 @@ int run(int argc, char** argv) {
   if (command == "backfill") return run_backfill(options.common, options.backfill);
   if (command == "doctor") return run_doctor(options.common, options.doctor);
   if (command == "decode") return run_decode(options.decode);
-  return options.worker.marked ? run_marked_worker(options.common, options.worker)
-                               : run_worker(options.common, options.worker);
+  return options.worker.marked_on.empty() ? run_worker(options.common, options.worker)
+                                          : run_marked_worker(options.common, options.worker);
 }
 
 }  // namespace

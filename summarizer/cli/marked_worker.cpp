@@ -15,7 +15,7 @@ constexpr Milliseconds kLongestPause = 10s;
 
 class MarkedWorker {
  public:
-  explicit MarkedWorker(const CommonOptions& common) : common_(common) {}
+  MarkedWorker(const CommonOptions& common, std::string node) : common_(common), node_(std::move(node)) {}
 
   /// Returns when the folder has no marker left.
   void empty(const std::filesystem::path& folder) {
@@ -44,7 +44,8 @@ class MarkedWorker {
         store_->write_as(slurm::Writer::spank, services_->settings.store.take_turns);
         loaded_ = current_time();
       }
-      settle_markers(markers, *store_, services_->source, services_->policy(), complaints_, current_time());
+      settle_markers(markers, node_, *store_, services_->source, services_->policy(), complaints_,
+                     current_time());
       return true;
     } catch (const Error& error) {
       complaints_.say(error.what(), current_time());
@@ -53,6 +54,7 @@ class MarkedWorker {
   }
 
   const CommonOptions& common_;
+  std::string node_;
   std::optional<slurm::Accounting> store_;
   std::optional<Services> services_;
   Instant loaded_;
@@ -65,7 +67,7 @@ int run_marked_worker(const CommonOptions& common, const WorkerOptions& options)
   const StateFolder folder(options.state_dir);
   log::also_to_syslog();
   log::also_to_file(folder.path() / "worker.log");
-  MarkedWorker worker(common);
+  MarkedWorker worker(common, options.marked_on);
   // A marker that came while the lock was held started no worker, so it looks again after unlocking.
   while (folder.try_lock()) {
     worker.empty(folder.path());

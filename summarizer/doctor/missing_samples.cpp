@@ -30,7 +30,9 @@ class Inquiry {
 
   Result conclude() {
     if (auto result = elsewhere()) return *result;
-    const Window glimpse{std::max(run_.window().after, run_.window().until - kGlimpse), run_.window().until};
+    // A scrape in the run's first moments, before its cgroup was made, proves nothing.
+    const Window glimpse{run_.window().until - std::min<Milliseconds>(kGlimpse, run_.window().length() / 2),
+                         run_.window().until};
     const Targets targets = metrics_.targets(kind_, nodes_, glimpse);
     if (auto result = targets.any ? unscraped(targets, kind_, run_.cluster) : std::nullopt) return *result;
     if (auto result = at_another_time()) return *result;

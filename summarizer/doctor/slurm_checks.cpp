@@ -64,10 +64,13 @@ Result check_right_to_write(const std::string& cluster) {
 }
 
 std::string privacy_note(const std::string& cluster) {
-  const bool hides_jobs = slurm::survey_slurmdbd()["PrivateData"].find("jobs") != std::string::npos;
-  return hides_jobs && !slurm::may_write_comments(cluster)
-             ? "PrivateData=jobs in slurmdbd.conf hides other users' jobs from you"
-             : "";
+  const slurm::DaemonSettings settings = slurm::survey_slurmdbd();
+  const auto privacy = settings.find("PrivateData");
+  const bool known = privacy != settings.end();
+  if ((known && privacy->second.find("jobs") == std::string::npos) || slurm::may_write_comments(cluster))
+    return "";
+  return fmt::format("PrivateData=jobs in slurmdbd.conf{} hides other users' jobs from you",
+                     known ? "" : ", if it is set,");
 }
 
 Result check_summaries(std::span<const Run> recent, Milliseconds wait_for_samples) {

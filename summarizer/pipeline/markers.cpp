@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "jobsum/core/text.hpp"
 #include "jobsum/log/log.hpp"
@@ -18,6 +19,32 @@ constexpr auto kLongestEpilogDelay = 24h;
 /// The epilog can run before the end reaches slurmdbd, and on a node that a running job has given up.
 bool may_yet_end(const Run& run, const Marker& marker) {
   return !run.end && run.start.value_or(Time{}) <= marker.left_at;
+}
+
+/// The node whose epilog leaves the marker for a run: its first, or the first of those that a resize took
+/// away.
+std::string_view elected_node(const Run& run, const Run* next) {
+  if (run.state == State::resizing && next != nullptr) {
+    const std::set<std::string_view> kept(next->nodes.begin(), next->nodes.end());
+    const auto gone =
+        std::ranges::find_if(run.nodes, [&](const std::string& name) { return !kept.contains(name); });
+    if (gone != run.nodes.end()) return *gone;
+  }
+  return run.nodes.empty() ? std::string_view() : run.nodes.front();
+}
+
+/// One job's runs, without those that another node has been elected for and has not yet given up. Two nodes'
+/// workers share a turn, so they must not write the same record.
+std::vector<Run> left_to(const std::string& node, std::vector<Run> runs, Instant now) {
+  if (runs.size() == 1) return runs;
+  std::ranges::sort(runs, {}, &Run::age);
+  std::vector<Run> own;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const bool given_up = runs[i].end && *runs[i].end + kPatience < now;
+    if (given_up || elected_node(runs[i], i + 1 < runs.size() ? &runs[i + 1] : nullptr) == node)
+      own.push_back(std::move(runs[i]));
+  }
+  return own;
 }
 
 }  // namespace
@@ -41,8 +68,8 @@ std::vector<Marker> live_markers(const std::filesystem::path& folder, Instant no
   return markers;
 }
 
-void settle_markers(std::span<const Marker> markers, JobStore& store, SampleSource& source,
-                    const Policy& policy, Complaints& complaints, Instant now) {
+void settle_markers(std::span<const Marker> markers, const std::string& node, JobStore& store,
+                    SampleSource& source, const Policy& policy, Complaints& complaints, Instant now) {
   std::map<std::uint32_t, const Marker*> latest;
   for (const Marker& marker : markers) {
     const Marker*& known = latest[marker.job_id];
@@ -54,11 +81,16 @@ void settle_markers(std::span<const Marker> markers, JobStore& store, SampleSour
 
   std::map<std::uint32_t, bool> settled;
   std::vector<Run> ended;
+  std::map<std::uint32_t, std::vector<Run>> by_job;
   for (Run& run : store.find(ids)) {
-    if (!latest.contains(run.id)) continue;
-    const Marker& marker = *latest.at(run.id);
-    if (may_yet_end(run, marker)) settled[run.id] = false;
-    if (run.end > marker.left_at - kLongestEpilogDelay) ended.push_back(std::move(run));
+    if (latest.contains(run.id)) by_job[run.id].push_back(std::move(run));
+  }
+  for (auto& [id, runs] : by_job) {
+    const Marker& marker = *latest.at(id);
+    for (Run& run : left_to(node, std::move(runs), now)) {
+      if (may_yet_end(run, marker)) settled[id] = false;
+      if (run.end > marker.left_at - kLongestEpilogDelay) ended.push_back(std::move(run));
+    }
   }
   std::vector<Verdict> verdicts = judge(std::move(ended), source, policy, now);
   carry_out(verdicts, store);

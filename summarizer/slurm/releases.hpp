@@ -11,6 +11,9 @@ namespace jobsum::slurm {
 /// The name of the run's cgroup from 26.05; empty before.
 [[nodiscard]] std::string sluid_of(const slurmdb_job_rec_t& record);
 
+/// From 26.05 the list of slurmdbd's settings has the caller's own PrivateData in place of slurmdbd's.
+inline constexpr bool kSlurmdbdTellsPrivacy = SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(26, 5, 0);
+
 /// An item in libslurm's lists of settings. The calls that return them are public, but its header is not.
 struct SettingPair {
   char* name;

@@ -72,7 +72,9 @@ Controller survey_controller() {
 
 DaemonSettings survey_slurmdbd() {
   std::ignore = local_cluster();
-  return to_settings(Connection().settings());
+  DaemonSettings settings = to_settings(Connection().settings());
+  if (!kSlurmdbdTellsPrivacy) settings.erase("PrivateData");
+  return settings;
 }
 
 bool may_write_comments(const std::string& cluster) {

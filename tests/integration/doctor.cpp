@@ -1,3 +1,5 @@
+#include <slurm/slurm_version.h>
+
 #include "support/clinic.hpp"
 #include "support/mock_server.hpp"
 
@@ -77,11 +79,15 @@ BOOST_AUTO_TEST_CASE(an_ordinary_user_is_told_what_is_hidden_and_what_was_skippe
   Diagnosis found = doctor({}, "nobody");
   check(found, "", "");
   BOOST_TEST(contains(found.seen["prometheus"], "skipped: you may not read"));
-  BOOST_TEST(lacks(doctor({"999"}, "nobody").said, "PrivateData"));
+  // From 26.05 slurmdbd does not tell whether it is set.
+  const bool told = SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(26, 5, 0);
+  BOOST_TEST(lacks(doctor({"999"}, "nobody").said, told ? "PrivateData" : "slurmdbd.conf hides"));
 
   change("slurmdbd.conf", "", "PrivateData=jobs\n");
   sandbox.restart("slurmdbd");
-  check(doctor({job}, "nobody"), "job", "PrivateData=jobs in slurmdbd.conf hides other users' jobs from you");
+  check(doctor({job}, "nobody"), "job",
+        fmt::format("PrivateData=jobs in slurmdbd.conf{} hides other users' jobs from you",
+                    told ? "" : ", if it is set,"));
   BOOST_TEST(lacks(doctor({"999"}).said, "PrivateData"));
 }
 

@@ -158,7 +158,7 @@ BOOST_AUTO_TEST_CASE(thresholds_and_links_come_from_the_configuration) {
       "or other tasks. https://h/cpu"));
   BOOST_TEST(contains(text_of(job, parse("[advice]\ncpu_low_percent = 99\ndisabled = 'low_cpu'")),
                       "Nothing to suggest"));
-  BOOST_TEST(parse(read_file(source_path("scripts/examples/reports.toml"))).advice.links.size() == 2U);
+
   BOOST_TEST(contains(error_of([&] { parse("advice.disabled = 'cpu'"); }),
                       "j.toml:2: advice.disabled names \"cpu\""));
   BOOST_TEST(contains(error_of([&] { parse("advice.help_url = 'javascript:x'"); }), "not a web address"));

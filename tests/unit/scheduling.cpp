@@ -40,9 +40,9 @@ struct Case {
   }
 
   /// Returns how many markers are left.
-  std::size_t settle(const TemporaryFolder& folder) {
+  std::size_t settle(const TemporaryFolder& folder, const std::string& node = "n1") {
     Complaints complaints;
-    settle_markers(live_markers(folder / "", now), store, source, {}, complaints, now);
+    settle_markers(live_markers(folder / "", now), node, store, source, {}, complaints, now);
     return live_markers(folder / "", now).size();
   }
 };
@@ -177,6 +177,24 @@ BOOST_AUTO_TEST_CASE(a_marker_stays_until_its_jobs_end_is_recorded_and_stored_an
   BOOST_TEST(settle(folder) == 0U);
   BOOST_TEST(complete(0));
   BOOST_TEST(store.written == 1);
+}
+
+BOOST_AUTO_TEST_CASE(each_run_of_a_requeued_and_shrunk_job_is_left_to_one_node) {
+  const std::array<std::pair<State, Words>, 3> lives{
+      {{State::requeued, {"n3", "n1"}}, {State::resizing, {"n1", "n2"}}, {State::completed, {"n1"}}}};
+  for (const auto& [state, nodes] : lives) {
+    Run& run = store.runs.emplace_back(make_run(1, kEnd - 10s + Seconds(2 * store.runs.size()), 1s));
+    run.state = state;
+    run.nodes = nodes;
+  }
+  const TemporaryFolder folder;
+  for (const auto& [node, its_run] : {std::pair("n1", 2), {"n2", 1}, {"n3", 0}}) {
+    write_file(folder / marker_name(1), "");
+    const int before = store.written;
+    BOOST_TEST(settle(folder, node) == 0U);
+    BOOST_TEST(store.runs.at(its_run).comment == "JS1:Short");
+    BOOST_TEST(store.written == before + 1);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_marker_is_given_up_after_an_hour_and_other_files_are_left) {
