@@ -42,6 +42,8 @@ file(READ config/dialects.toml dialects)
 file(CONFIGURE OUTPUT generated/dialects.inc CONTENT "R\"toml(@dialects@)toml\"\n" @ONLY)
 target_include_directories(jobsum_config SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 
+add_subdirectory(exporter)
+
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(jobsum ${commands})
 target_compile_definitions(jobsum PRIVATE JOBSUM_VERSION="${PROJECT_VERSION}")

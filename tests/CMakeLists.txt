@@ -13,7 +13,7 @@ target_include_directories(test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_include_directories(test_support SYSTEM PUBLIC "${RAPIDJSON_INCLUDE_DIR}")
 target_compile_definitions(test_support PUBLIC BOOST_TEST_DYN_LINK PRIVATE
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}" PROGRAM="$<TARGET_FILE:jobsum>"
-  PLUGIN_DIR="$<TARGET_FILE_DIR:spank_jobsum>")
+  PLUGIN_DIR="$<TARGET_FILE_DIR:spank_jobsum>" EXPORTERS_ARE_BUILT=$<TARGET_EXISTS:jobsum_exporter>)
 target_link_libraries(test_support PUBLIC jobsum::pipeline jobsum::prometheus jobsum::report jobsum::slurm fmt::fmt
                                           Boost::unit_test_framework ZLIB::ZLIB OpenSSL::Crypto)
 
@@ -29,3 +29,8 @@ foreach(folder unit integration)
   endforeach()
 endforeach()
 add_dependencies(integration_tests jobsum spank_jobsum jobcomp_jobsum)
+foreach(exporter jobsum-node-exporter jobsum-cluster-exporter)
+  if(TARGET ${exporter})
+    add_dependencies(integration_tests ${exporter})
+  endif()
+endforeach()

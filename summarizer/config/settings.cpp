@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "dialect_reader.hpp"
+#include "jobsum/core/file.hpp"
 #include "jobsum/core/text.hpp"
 #include "report_reader.hpp"
 
@@ -15,20 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kSystemFile = "/etc/jobsum/jobsum.toml";
-constexpr std::size_t kMaxFileBytes = 1U << 20U;
-
-std::string read_file(const fs::path& file, const Hint& hint) {
-  std::ifstream stream(file, std::ios::binary);
-  std::string text;
-  std::array<char, 4096> piece{};
-  while (stream && text.size() <= kMaxFileBytes) {
-    text.append(piece.data(), stream.read(piece.data(), piece.size()).gcount());
-  }
-  if (text.size() > kMaxFileBytes)
-    throw Error(fmt::format("{} is over the limit of 1 MiB", file.string()), hint);
-  if (!stream.eof()) throw Error(fmt::format("cannot read {}: {}", file.string(), errno_text()), hint);
-  return text;
-}
 
 bool is_one_line(std::string_view text) {
   return std::ranges::none_of(text, [](unsigned char byte) { return byte < ' '; });
@@ -126,7 +112,7 @@ Settings read_tables(std::string_view text, const fs::path& file) {
 }
 
 std::string read_configuration(const fs::path& file) {
-  return read_file(file, Hint{"check the configuration's path and permissions"});
+  return read_small_file(file, Hint{"check the configuration's path and permissions"});
 }
 
 }  // namespace
@@ -168,7 +154,7 @@ Settings parse_settings(std::string_view text, const fs::path& file) {
 std::string read_secret(const fs::path& file) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   const Hint hint{"it should hold the secret on one line, readable by the user that jobsum runs as"};
-  const std::string text = read_file(file, hint);
+  const std::string text = read_small_file(file, hint);
   const std::string_view secret =
       trim(std::string_view(text).substr(text.starts_with(kByteOrderMark) ? 3 : 0));
   if (secret.empty() || !is_one_line(secret))

@@ -7,10 +7,10 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <memory>
 #include <vector>
 
+#include "jobsum/core/gzip.hpp"
 #include "jobsum/core/js1.hpp"
 #include "jobsum/core/text.hpp"
 
@@ -26,26 +26,6 @@ constexpr std::size_t kMaxGzipBytes = (kMaxBytes - kPrefix.size()) / 4 * 3;
 
 const unsigned char* as_bytes(std::string_view text) {
   return reinterpret_cast<const unsigned char*>(text.data());
-}
-
-/// Gives up as soon as the output is too long for a token.
-std::optional<Bytes> gzip(std::string_view text) {
-  z_stream stream{};
-  // Clearing zlib's full-sized tables would take longer than compressing a usual summary.
-  const int bits = std::clamp(static_cast<int>(std::bit_width(text.size())) + 1, 10, MAX_WBITS);
-  if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, bits + kGzip, bits - 7, Z_DEFAULT_STRATEGY) !=
-      Z_OK) {
-    throw std::bad_alloc();
-  }
-  const StreamOwner owner(&stream, deflateEnd);
-  Bytes packed(std::min<std::size_t>(deflateBound(&stream, text.size()), kMaxGzipBytes));
-  stream.next_in = as_bytes(text);
-  stream.avail_in = static_cast<uInt>(text.size());
-  stream.next_out = packed.data();
-  stream.avail_out = static_cast<uInt>(packed.size());
-  if (deflate(&stream, Z_FINISH) != Z_STREAM_END) return std::nullopt;
-  packed.resize(stream.total_out);
-  return packed;
 }
 
 std::string gunzip(const Bytes& packed) {
@@ -92,11 +72,12 @@ Error damaged(const std::string& how) {
 }
 
 std::optional<std::string> wrap(std::string_view json) {
-  const auto packed = json.size() <= kMaxDocumentBytes ? gzip(json) : std::nullopt;
+  const auto packed =
+      json.size() <= kMaxDocumentBytes ? gzip(json, Packing::tight, kMaxGzipBytes) : std::nullopt;
   if (!packed) return std::nullopt;
   std::string token(kPrefix);
   token.resize(kPrefix.size() + (packed->size() + 2) / 3 * 4);
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(&token[kPrefix.size()]), packed->data(),
+  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(&token[kPrefix.size()]), as_bytes(*packed),
                   static_cast<int>(packed->size()));
   return token;
 }

@@ -1,5 +1,6 @@
 #pragma once
 #include <filesystem>
+#include <string>
 #include <string_view>
 
 /// Messages go to standard error. Each is made printable, so it may quote anyone's text.
@@ -12,6 +13,8 @@ void error(std::string_view message);
 
 void enable_debug();
 [[nodiscard]] bool debug_enabled();
+/// Drops what is less grave than "debug", "info", "warn" or "error".
+void set_level(const std::string& name);
 void also_to_syslog();
 /// Keeps the newest megabyte, and the one before it in a second file.
 void also_to_file(const std::filesystem::path& path);
