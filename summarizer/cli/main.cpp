@@ -1,13 +1,13 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 #include <malloc.h>
-#include <slurm/slurm_version.h>
 
 #include <csignal>
 
 #include "commands.hpp"
 #include "jobsum/core/error.hpp"
 #include "jobsum/log/log.hpp"
+#include "jobsum/slurm/survey.hpp"
 
 namespace jobsum::cli {
 namespace {
@@ -116,10 +116,8 @@ void add_worker(CLI::App& app, WorkerOptions& options) {
 }
 
 void add_commands(CLI::App& app, Options& options) {
-  app.set_version_flag("--version", fmt::format("jobsum {} for Slurm {}.{:02}.{}", JOBSUM_VERSION,
-                                                SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER),
-                                                SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER),
-                                                SLURM_VERSION_MICRO(SLURM_VERSION_NUMBER)));
+  app.set_version_flag("--version",
+                       fmt::format("jobsum {} for Slurm {}", JOBSUM_VERSION, slurm::built_for_release()));
   app.fallthrough()->require_subcommand(0, 1);
 
   app.add_option("--config", options.common.config,

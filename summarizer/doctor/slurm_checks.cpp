@@ -1,4 +1,3 @@
-#include <pwd.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -7,6 +6,7 @@
 #include "checks.hpp"
 #include "jobsum/core/js1.hpp"
 #include "jobsum/core/text.hpp"
+#include "jobsum/core/user.hpp"
 #include "missing_samples.hpp"
 
 namespace jobsum::doctor {
@@ -48,11 +48,6 @@ Result check_cgroups(const slurm::Controller& controller, bool has_job_series) {
     return {Status::ok, "Slurm makes none, but the exporter does without: " + cgroup_settings(controller)};
   return {Status::warning, "Slurm makes none for an exporter to read: " + cgroup_settings(controller),
           "set these in slurm.conf, and restart Slurm's daemons", cgroup_lines()};
-}
-
-std::string user_name(unsigned uid) {
-  const passwd* entry = getpwuid(uid);
-  return entry != nullptr ? entry->pw_name : std::to_string(uid);
 }
 
 Result check_right_to_write(const std::string& cluster) {

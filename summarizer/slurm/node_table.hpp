@@ -7,6 +7,7 @@
 #include <string>
 
 #include "jobsum/core/error.hpp"
+#include "releases.hpp"
 
 namespace jobsum::slurm {
 
@@ -17,14 +18,25 @@ namespace jobsum::slurm {
           Hint{"check that it runs, for instance with `scontrol ping`"}};
 }
 
+/// The configuration that slurmctld runs with.
+[[nodiscard]] inline std::unique_ptr<slurm_conf_t, void (*)(slurm_conf_t*)> load_configuration() {
+  slurm_conf_t* reply = nullptr;
+  if (slurm_load_ctl_conf(0, &reply) != SLURM_SUCCESS) throw controller_failure("its configuration");
+  return {reply, free_configuration};
+}
+
 /// The local cluster's nodes, as slurmctld has them now.
 class NodeTable {
  public:
-  NodeTable() {
+  explicit NodeTable(uint16_t more_flags = 0) {
     node_info_msg_t* reply = nullptr;
-    if (slurm_load_node(0, &reply, SHOW_ALL) != SLURM_SUCCESS) throw controller_failure("its nodes");
+    if (slurm_load_node(0, &reply, SHOW_ALL | more_flags) != SLURM_SUCCESS)
+      throw controller_failure("its nodes");
     reply_.reset(reply);
   }
+
+  /// Fills in each node's `partitions`.
+  void note_partitions(partition_info_msg_t& table) { slurm_populate_node_partitions(reply_.get(), &table); }
 
   /// A node that the caller may not see has no name.
   [[nodiscard]] std::span<const node_info_t> nodes() const {

@@ -1,11 +1,14 @@
 #include "releases.hpp"
 
+#include <fmt/format.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 
 #include <cerrno>
+
+#include "jobsum/slurm/survey.hpp"
 
 // libslurm's slurmdbd plugin calls this to word an error, but libslurm does not export it. Without a
 // definition here the process dies with "symbol lookup error" when slurmdbd goes away.
@@ -43,7 +46,20 @@ extern "C" ssize_t read_and_acknowledge(int descriptor, void* buffer, size_t siz
 }
 #endif
 
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)
+extern "C" const char* slurm_job_state_reason_string(job_state_reason reason);
+#else
+extern "C" const char* slurm_job_reason_string(job_state_reason reason);
+#endif
+
 namespace jobsum::slurm {
+
+std::string release_text(uint32_t number) {
+  return fmt::format("{}.{:02}.{}", SLURM_VERSION_MAJOR(number), SLURM_VERSION_MINOR(number),
+                     SLURM_VERSION_MICRO(number));
+}
+
+std::string built_for_release() { return release_text(SLURM_VERSION_NUMBER); }
 
 std::string sluid_of([[maybe_unused]] const slurmdb_job_rec_t& record) {
   std::string text;
@@ -54,6 +70,32 @@ std::string sluid_of([[maybe_unused]] const slurmdb_job_rec_t& record) {
   for (int shift = 60; shift >= 0; shift -= 5) text += kDigits[(record.sluid >> shift) & 31U];
 #endif
   return text;
+}
+
+std::string reason_of(const slurm_job_info_t& job) {
+  const auto reason = static_cast<job_state_reason>(job.state_reason);
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)
+  return slurm_job_state_reason_string(reason);
+#else
+  return slurm_job_reason_string(reason);
+#endif
+}
+
+Allocation allocated_on(const node_info_t& node) {
+  Allocation allocated;
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
+  allocated.cpus = node.alloc_cpus;
+  allocated.memory_bytes = static_cast<double>(node.alloc_memory) * 0x1p20;
+#else
+  const auto get = [&](select_nodedata_type what, void* value) {
+    return slurm_get_select_nodeinfo(node.select_nodeinfo, what, NODE_STATE_ALLOCATED, value) ==
+           SLURM_SUCCESS;
+  };
+  if (uint16_t cpus = 0; get(SELECT_NODEDATA_SUBCNT, &cpus)) allocated.cpus = cpus;
+  if (uint64_t mib = 0; get(SELECT_NODEDATA_MEM_ALLOC, &mib))
+    allocated.memory_bytes = static_cast<double>(mib) * 0x1p20;
+#endif
+  return allocated;
 }
 
 void free_configuration(slurm_conf_t* configuration) {

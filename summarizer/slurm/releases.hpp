@@ -3,13 +3,33 @@
 
 #include <string>
 
+#include "jobsum/core/run.hpp"
 #include "owned_list.hpp"
+
+// libslurm exports these in every release, but no public header has them.
+extern "C" {
+/// Its copy of slurm.conf. The public way to get one is a call to slurmctld, which may be down.
+extern slurm_conf_t slurm_conf;
+const char* slurm_job_state_string(uint32_t state);
+const char* slurm_node_state_string(uint32_t state);
+int32_t slurm_bit_set_count(bitstr_t* bits);
+void slurm_free_stats_response_msg(stats_info_response_msg_t* reply);
+}
 
 // What differs between Slurm releases.
 namespace jobsum::slurm {
 
+/// Such as "22.05.8".
+[[nodiscard]] std::string release_text(uint32_t number);
+
 /// The name of the run's cgroup from 26.05; empty before.
 [[nodiscard]] std::string sluid_of(const slurmdb_job_rec_t& record);
+
+/// Slurm's fixed word for why the job waits. The text that squeue prefers can hold node lists.
+[[nodiscard]] std::string reason_of(const slurm_job_info_t& job);
+
+/// The CPUs and memory that jobs hold there.
+[[nodiscard]] Allocation allocated_on(const node_info_t& node);
 
 /// An item in libslurm's lists of settings. The calls that return them are public, but its header is not.
 struct SettingPair {

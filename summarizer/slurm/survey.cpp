@@ -53,14 +53,13 @@ std::string Controller::setting(const std::string& name) const {
 
 Controller survey_controller() {
   std::ignore = local_cluster();
-  slurm_conf_t* reply = nullptr;
-  if (slurm_load_ctl_conf(0, &reply) != SLURM_SUCCESS) throw controller_failure("its configuration");
-  const std::unique_ptr<slurm_conf_t, void (*)(slurm_conf_t*)> owner(reply, free_configuration);
+  const auto reply = load_configuration();
   using Pairs = OwnedList<SettingPair>;
-  Controller controller{text_of(reply->version),
-                        to_settings(Pairs(static_cast<Pairs::Handle>(slurm_ctl_conf_2_key_pairs(reply)))),
-                        {},
-                        {}};
+  Controller controller{
+      text_of(reply->version),
+      to_settings(Pairs(static_cast<Pairs::Handle>(slurm_ctl_conf_2_key_pairs(reply.get())))),
+      {},
+      {}};
   const NodeTable table;
   for (const node_info_t& node : table.nodes()) {
     if (node.name == nullptr) continue;
@@ -113,8 +112,7 @@ std::string plugin_release(const std::filesystem::path& file) {
   const auto* number = plugin ? static_cast<const uint32_t*>(dlsym(plugin.get(), "plugin_version")) : nullptr;
   if (number == nullptr)
     throw Error(fmt::format("cannot load {}", text_of(dlerror())), Hint{"build and install jobsum again"});
-  return fmt::format("{}.{:02}.{}", SLURM_VERSION_MAJOR(*number), SLURM_VERSION_MINOR(*number),
-                     SLURM_VERSION_MICRO(*number));
+  return release_text(*number);
 }
 
 }  // namespace jobsum::slurm

@@ -15,6 +15,8 @@ struct LocalCluster {
 };
 
 /// Starts libslurm on first use. Throws Error.
+[[nodiscard]] const LocalCluster& configured_cluster();
+/// The same, but it also throws if the cluster has no slurmdbd.
 [[nodiscard]] const LocalCluster& local_cluster();
 
 /// An empty list lets all pass.

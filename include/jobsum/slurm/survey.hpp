@@ -30,5 +30,7 @@ struct Controller {
 [[nodiscard]] bool is_operator(const std::string& user);
 /// The Slurm release that a plugin was built for. Throws Error if it cannot be loaded.
 [[nodiscard]] std::string plugin_release(const std::filesystem::path& file);
+/// The Slurm release whose headers this program was built with.
+[[nodiscard]] std::string built_for_release();
 
 }  // namespace jobsum::slurm
