@@ -35,7 +35,7 @@ QueuedJob to_queued_job(const slurm_job_info_t& record) {
   // The text of an array's task ids is cut short at 64 bytes.
   if (record.array_bitmap != nullptr) job.tasks = slurm_bit_set_count(record.array_bitmap);
   job.requested = parse_named_allocation(text_of(record.tres_req_str));
-  // A requeued job is pending while it still gives up its nodes, and keeps its last allocation after that.
+  // A requeued job is pending while it still gives up its nodes, and may keep its last allocation after that.
   if ((record.job_state & (JOB_STATE_BASE | JOB_COMPLETING)) == JOB_PENDING) {
     job.pending_reason = reason_of(record);
   } else {

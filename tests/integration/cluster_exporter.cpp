@@ -155,6 +155,18 @@ BOOST_AUTO_TEST_CASE(statistics_agree_with_sdiag_and_are_never_reset) {
   }));
 }
 
+BOOST_AUTO_TEST_CASE(the_manual_has_every_metric_and_flag) {
+  const std::string manual = read_file(source_path("docs/cluster-exporter.md"));
+  for (const ScrapedSample& sample : RunningExporter(cluster.exporter()).scrape().samples)
+    BOOST_TEST(manual.find('`' + sample.name + '`') != std::string::npos, sample.name);
+  const std::string help = run({exporter_program("cluster"), "--help"}).checked();
+  BOOST_TEST(contains(help, "--slurm.timeout"));
+  for (const std::string_view word : split(help, " \n")) {
+    if (word.starts_with("--") && word != "--version")
+      BOOST_TEST(manual.find(word) != std::string::npos, word);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(scrapers_and_a_real_prometheus_share_one_load) {
   const RunningExporter exporter(cluster.exporter({"--slurm.cache-period=1h", "--label.job-name"}));
   const auto loads = [&] { return cluster.sdiag(R"(REQUEST_JOB_INFO .*?count:)"); };
@@ -199,7 +211,9 @@ BOOST_AUTO_TEST_CASE(a_slurmctld_that_hangs_leaves_only_up_0_and_does_not_hold_u
 
 BOOST_AUTO_TEST_CASE(a_slurmctld_that_is_down_is_not_waited_for_and_counters_run_on_after_it) {
   // If it waited for libslurm's retries, the scrape would give up first.
-  write_file(cluster.path("patient.conf"), read_file(cluster.path("slurm.conf")) + "MessageTimeout=99\n");
+  // The real controller is the backup here, behind a primary that is gone for good.
+  write_file(cluster.path("patient.conf"),
+             "MessageTimeout=99\nSlurmctldHost=gone(127.0.1.9)\n" + read_file(cluster.path("slurm.conf")));
   const RunningExporter exporter(
       cluster.exporter({"--slurm.timeout=1h"}, {"SLURM_CONF=" + cluster.path("patient.conf").string()}));
   const auto submit_one = [&] { std::ignore = cluster.submit({"--hold"}, "true"); };

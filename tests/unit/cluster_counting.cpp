@@ -9,16 +9,19 @@
 #include "support/exporter.hpp"
 
 namespace jobsum::test {
+namespace {
 
-BOOST_AUTO_TEST_SUITE(cluster_counting)
-
-using exporter::Totals;
-
-Scrape served(const Totals& totals) {
+Scrape scrape_of_totals(const exporter::Totals& totals) {
   exporter::Snapshot snapshot;
   totals.write(snapshot, {"cluster", "lab"});
   return Scrape(snapshot.text());
 }
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(cluster_counting)
+
+using exporter::Totals;
 
 struct Census {
   slurm::QueuedJob& add_job(const std::string& name, std::string_view requested) {
@@ -33,7 +36,7 @@ struct Census {
         slurm::ClusterNode{.state = condition, .partitions = partitions, .cpus = 8, .allocated_cpus = 0});
   }
   [[nodiscard]] Scrape take(const exporter::Detail& detail = {}) const {
-    return served(exporter::take_census(state, detail));
+    return scrape_of_totals(exporter::take_census(state, detail));
   }
 
   slurm::ClusterState state{std::vector<slurm::QueuedJob>(), std::vector<slurm::ClusterNode>()};
@@ -45,7 +48,7 @@ struct Readings {
   Scrape read() {
     Totals totals;
     sdiag.count(totals, now);
-    return served(totals);
+    return scrape_of_totals(totals);
   }
   double read(const std::string& name) { return read().value("slurm_sdiag_" + name).value(); }
 
@@ -115,6 +118,41 @@ BOOST_FIXTURE_TEST_CASE(zeros_come_on_request_but_never_for_the_unknown, Census)
   BOOST_TEST(scrape.value("slurm_nodes_cpus_alloc").value() == 0);
   BOOST_TEST(lacks(scrape.text, "cpu_load"));
   BOOST_TEST(lacks(scrape.text, "mem_free"));
+}
+
+BOOST_FIXTURE_TEST_CASE(each_statistic_has_its_own_metric_and_times_are_in_seconds, Readings) {
+  const std::map<std::string, std::uint64_t*> fields{
+      {"server_threads", &now.server_thread_count},
+      {"agent_queue_size", &now.agent_queue_size},
+      {"agents", &now.agent_count},
+      {"agent_threads", &now.agent_thread_count},
+      {"dbd_agent_queue_size", &now.dbd_agent_queue_size},
+      {"schedule_cycle_max_seconds", &now.schedule_cycle_max},
+      {"schedule_cycle_since_reset_seconds", &now.schedule_cycle_sum},
+      {"schedule_cycles_since_reset", &now.schedule_cycle_counter},
+      {"schedule_queue_length", &now.schedule_queue_len},
+      {"jobs_submitted_since_reset", &now.jobs_submitted},
+      {"jobs_started_since_reset", &now.jobs_started},
+      {"jobs_completed_since_reset", &now.jobs_completed},
+      {"jobs_canceled_since_reset", &now.jobs_canceled},
+      {"jobs_failed_since_reset", &now.jobs_failed},
+      {"jobs_pending", &now.jobs_pending},
+      {"jobs_running", &now.jobs_running},
+      {"bf_backfilled_jobs_since_reset", &now.bf_backfilled_jobs},
+      {"bf_cycles_since_reset", &now.bf_cycle_counter},
+      {"bf_cycle_since_reset_seconds", &now.bf_cycle_sum},
+      {"bf_cycle_max_seconds", &now.bf_cycle_max},
+      {"bf_queue_length", &now.bf_queue_len},
+  };
+  std::uint64_t next = 0;
+  for (const auto& field : fields) *field.second = ++next;
+  for (const auto& field : fields) {
+    const double per_unit = field.first.ends_with("_seconds") ? 1e6 : 1;
+    BOOST_TEST(read(field.first) == static_cast<double>(*field.second) / per_unit, field.first);
+  }
+  BOOST_TEST(near(read("bf_cycle_mean_seconds"),
+                  read("bf_cycle_since_reset_seconds") / read("bf_cycles_since_reset"), 1e-15));
+  BOOST_TEST(read().objections() == Words{}, boost::test_tools::per_element());
 }
 
 BOOST_FIXTURE_TEST_CASE(a_counter_starts_at_zero_and_runs_on_through_midnight, Readings) {

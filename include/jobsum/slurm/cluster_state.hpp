@@ -86,7 +86,7 @@ struct Statistics {
   std::vector<Rpc> rpcs;
 };
 
-/// A table is empty, rather than a part of the truth, if PrivateData keeps it from the caller.
+/// A table is absent, rather than a part of the truth, if PrivateData keeps it from the caller.
 struct ClusterState {
   std::optional<std::vector<QueuedJob>> jobs;
   std::optional<std::vector<ClusterNode>> nodes;
