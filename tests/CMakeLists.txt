@@ -13,13 +13,16 @@ target_include_directories(test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_include_directories(test_support SYSTEM PUBLIC "${RAPIDJSON_INCLUDE_DIR}")
 target_compile_definitions(test_support PUBLIC BOOST_TEST_DYN_LINK PRIVATE
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}" PROGRAM="$<TARGET_FILE:jobsum>"
-  PLUGIN_DIR="$<TARGET_FILE_DIR:spank_jobsum>")
+  PLUGIN_DIR="$<TARGET_FILE_DIR:spank_jobsum>" EXPORTERS_ARE_BUILT=$<TARGET_EXISTS:jobsum_exporter>)
 target_link_libraries(test_support PUBLIC jobsum::pipeline jobsum::prometheus jobsum::report jobsum::slurm fmt::fmt
                                           Slurm::headers Boost::unit_test_framework ZLIB::ZLIB OpenSSL::Crypto)
 
 # One program a folder. Each file holds the suite of its own name, which CTest runs as <folder>.<suite>.
 foreach(folder unit integration)
   file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  if(NOT TARGET jobsum_cluster_counting)
+    list(FILTER sources EXCLUDE REGEX "/cluster_counting.cpp$")
+  endif()
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE test_support)
   foreach(source ${sources})
@@ -28,4 +31,10 @@ foreach(folder unit integration)
     set_tests_properties(${folder}.${suite} PROPERTIES LABELS ${folder} TIMEOUT 900)
   endforeach()
 endforeach()
+target_link_libraries(unit_tests PRIVATE $<TARGET_NAME_IF_EXISTS:jobsum_cluster_counting>)
 add_dependencies(integration_tests jobsum spank_jobsum jobcomp_jobsum)
+foreach(exporter jobsum-node-exporter jobsum-cluster-exporter)
+  if(TARGET ${exporter})
+    add_dependencies(integration_tests ${exporter})
+  endif()
+endforeach()

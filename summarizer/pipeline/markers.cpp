@@ -30,7 +30,7 @@ std::string_view elected_node(const Run& run, const Run* next) {
         std::ranges::find_if(run.nodes, [&](const std::string& name) { return !kept.contains(name); });
     if (gone != run.nodes.end()) return *gone;
   }
-  return run.nodes.empty() ? std::string_view() : run.nodes.front();
+  return run.nodes.front();
 }
 
 /// One job's runs, without those that another node has been elected for and has not yet given up. Two nodes'
@@ -40,8 +40,8 @@ std::vector<Run> left_to(const std::string& node, std::vector<Run> runs, Instant
   std::ranges::sort(runs, {}, &Run::age);
   std::vector<Run> own;
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    const bool given_up = runs[i].end && *runs[i].end + kPatience < now;
-    if (given_up || elected_node(runs[i], i + 1 < runs.size() ? &runs[i + 1] : nullptr) == node)
+    const bool open_to_all = runs[i].nodes.empty() || (runs[i].end && *runs[i].end + kPatience < now);
+    if (open_to_all || elected_node(runs[i], i + 1 < runs.size() ? &runs[i + 1] : nullptr) == node)
       own.push_back(std::move(runs[i]));
   }
   return own;
