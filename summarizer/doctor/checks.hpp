@@ -38,7 +38,6 @@ namespace jobsum::doctor {
 [[nodiscard]] Result check_txn_table();
 /// What PrivateData hides from this caller, or nothing.
 [[nodiscard]] std::string privacy_note(const std::string& cluster);
-[[nodiscard]] std::string user_name(unsigned uid);
 
 // trigger_check.cpp
 [[nodiscard]] Result check_trigger(const slurm::Controller& controller, std::span<const Run> recent);

@@ -8,6 +8,7 @@
 #include "checks.hpp"
 #include "jobsum/core/js1.hpp"
 #include "jobsum/core/text.hpp"
+#include "jobsum/core/user.hpp"
 
 namespace jobsum::doctor {
 namespace {
