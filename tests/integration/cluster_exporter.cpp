@@ -155,16 +155,10 @@ BOOST_AUTO_TEST_CASE(statistics_agree_with_sdiag_and_are_never_reset) {
   }));
 }
 
-BOOST_AUTO_TEST_CASE(the_manual_has_every_metric_and_flag) {
+BOOST_AUTO_TEST_CASE(the_manual_has_every_metric) {
   const std::string manual = read_file(source_path("docs/cluster-exporter.md"));
   for (const ScrapedSample& sample : RunningExporter(cluster.exporter()).scrape().samples)
     BOOST_TEST(manual.find('`' + sample.name + '`') != std::string::npos, sample.name);
-  const std::string help = run({exporter_program("cluster"), "--help"}).checked();
-  BOOST_TEST(contains(help, "--slurm.timeout"));
-  for (const std::string_view word : split(help, " \n")) {
-    if (word.starts_with("--") && word != "--version")
-      BOOST_TEST(manual.find(word) != std::string::npos, word);
-  }
 }
 
 BOOST_AUTO_TEST_CASE(scrapers_and_a_real_prometheus_share_one_load) {

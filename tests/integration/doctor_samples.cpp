@@ -112,9 +112,12 @@ BOOST_AUTO_TEST_CASE(gpu_series_without_a_job_have_no_ownership_mapping) {
 
 BOOST_AUTO_TEST_CASE(gpu_series_that_slurm_does_not_record_name_the_tres) {
   originals["prometheus.yml"] = read_file(sandbox.path("prometheus.yml"));
-  std::ignore = sandbox.stored_summary(ended_job());
   change("slurm.conf", "AccountingStorageTRES=", "#");
   sandbox.restart("slurmctld");
+  const std::string job = ended_job();
+  std::ignore = sandbox.stored_summary(job);
+  // From 26.05 a controller that restarts sends the records of the earlier cases again.
+  sandbox.sql("DELETE FROM lab_job_table WHERE id_job != " + job);
   check(doctor(), "", "");
   load_gpu(R"(, "jobid": "77")");
   check(doctor(), "TRES", "AccountingStorageTRES lacks gres/gpu");

@@ -26,11 +26,7 @@ struct Clinic {
   }
 
   Clinic() {
-    // From 26.05 a controller that restarts sends the records of the earlier cases again.
-    sandbox.sql(
-        fmt::format("DELETE FROM lab_job_table; CREATE OR REPLACE TRIGGER forget BEFORE INSERT ON "
-                    "lab_job_table FOR EACH ROW SET NEW.deleted = NEW.time_submit < {}",
-                    std::time(nullptr)));
+    sandbox.sql("DELETE FROM lab_job_table");
     sandbox.control("start", {"worker", jobsum_program(), "worker"});
   }
 
