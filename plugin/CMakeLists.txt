@@ -14,5 +14,5 @@ function(jobsum_plugin name)
   install(TARGETS ${name} LIBRARY DESTINATION "${JOBSUM_PLUGIN_DIR}")
 endfunction()
 
-jobsum_plugin(spank_jobsum spank.cpp)
+jobsum_plugin(spank_jobsum spank.cpp gpu_files.cpp)
 jobsum_plugin(jobcomp_jobsum jobcomp.cpp supervisor.cpp)

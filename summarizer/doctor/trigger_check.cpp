@@ -29,7 +29,8 @@ std::optional<fs::path> spank_plugin_in(const fs::path& file, int depth = 0) {
   for (const std::string& line : read_parts(file, '\n')) {
     const auto words = split(std::string_view(line).substr(0, line.find('#')), " \t\r");
     if (words.size() < 2) continue;
-    if (words[1].ends_with("spank_jobsum.so")) return words[1];
+    if (words[1].ends_with("spank_jobsum.so") && std::ranges::count(words, "worker=off") == 0)
+      return words[1];
     glob_t found{};
     if (words[0] != "include" || depth == kDeepestInclude ||
         glob((file.parent_path() / words[1]).c_str(), 0, nullptr, &found) != 0)

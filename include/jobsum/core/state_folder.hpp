@@ -9,27 +9,35 @@
 
 namespace jobsum {
 
+/// Makes it with that mode if it is not there. Throws Error if it is a link, or anyone else could write to
+/// it.
+[[nodiscard]] inline Descriptor open_own_folder(const std::filesystem::path& path, mode_t mode) {
+  const bool made = mkdir(path.c_str(), mode) == 0;
+  if (!made && errno != EEXIST) {
+    const std::string cause = errno_text();
+    throw Error("cannot make the folder " + path.string() + ": " + cause,
+                Hint{"check its parent's permissions"});
+  }
+  Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC),
+                    "open the folder " + path.string());
+  struct stat status {};
+  if (fstat(folder.get(), &status) != 0 || status.st_uid != geteuid() ||
+      (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
+    throw Error("others can write to " + path.string(),
+                Hint{std::string("give it to the user that jobsum runs as, with mode ") +
+                     (mode == S_IRWXU ? "700" : "755")});
+  }
+  if (made) fchmod(folder.get(), mode);  // Whatever the umask.
+  return folder;
+}
+
 /// A folder that only its owner can change, and the lock that admits one worker to it.
 /// The plugins use it too, so it needs nothing linked.
 class StateFolder {
  public:
   /// Makes the folder if it is not there. Throws Error if anyone else could write to it.
-  explicit StateFolder(std::filesystem::path path) : path_(std::move(path)) {
-    if (mkdir(path_.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
-      const std::string cause = errno_text();
-      throw Error("cannot make the folder " + path_.string() + ": " + cause,
-                  Hint{"check its parent's permissions"});
-    }
-    folder_ = Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC),
-                         "open the folder " + path_.string());
-    struct stat status {};
-    if (fstat(folder_.get(), &status) != 0 || status.st_uid != geteuid() ||
-        (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
-      throw Error("others can write to " + path_.string(),
-                  Hint{"give it to the user that jobsum runs as, with mode 700"});
-    }
-    lock_ = create("lock");
-  }
+  explicit StateFolder(std::filesystem::path path)
+      : path_(std::move(path)), folder_(open_own_folder(path_, S_IRWXU)), lock_(create("lock")) {}
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
