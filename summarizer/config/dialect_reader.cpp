@@ -15,7 +15,8 @@ constexpr std::string_view kBuiltIn =
     ;
 
 constexpr std::array<const char*, kQuantities> kQuantityKeys{
-    "memory_total", "memory_used", "cpu_seconds", "cpus", "utilization", "sm_activity", "power", "energy"};
+    "memory_total", "memory_used", "cpu_seconds", "cpus",        "utilization",
+    "sm_activity",  "power",       "energy",      "memory_peak", "oom_kills"};
 
 const std::map<std::string_view, double>& units() {
   static const std::map<std::string_view, double> kUnits{

@@ -16,13 +16,15 @@ struct Key {
   bool classic = false;
 };
 
-inline constexpr std::array<Key<Node>, 6> kNodeKeys{{
+inline constexpr std::array<Key<Node>, 8> kNodeKeys{{
     {"total_memory", &Node::total_memory_bytes, true},
     {"used_memory", &Node::used_memory_bytes, true},
     {"total_time", &Node::cpu_seconds, true},
     {"cpus", &Node::cpus, true},
     {"measured_time", &Node::measured_cpu_seconds},
     {"coverage", &Node::coverage},
+    {"peak_memory", &Node::peak_memory_bytes},
+    {"oom_kills", &Node::oom_kills},
 }};
 
 inline constexpr std::array<Key<Gpu>, 8> kGpuKeys{{
@@ -37,13 +39,15 @@ inline constexpr std::array<Key<Gpu>, 8> kGpuKeys{{
 }};
 inline constexpr const char* kModelKey = "gpu_model";
 
-inline constexpr std::array<Key<Totals>, 13> kTotalsKeys{{
+inline constexpr std::array<Key<Totals>, 15> kTotalsKeys{{
     {"nodes", &Totals::nodes},
     {"gpus", &Totals::gpus},
     {"cpus", &Totals::cpus},
     {"total_time", &Totals::cpu_seconds},
     {"total_memory", &Totals::total_memory_bytes},
     {"used_memory", &Totals::used_memory_bytes},
+    {"peak_memory", &Totals::peak_memory_bytes},
+    {"oom_kills", &Totals::oom_kills},
     {"gpu_utilization", &Totals::gpu_utilization_percent},
     {"gpu_total_memory", &Totals::gpu_total_memory_bytes},
     {"gpu_used_memory", &Totals::gpu_used_memory_bytes},

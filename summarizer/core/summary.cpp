@@ -56,6 +56,8 @@ Totals Summary::totals() const {
     add_pair(totals.cpu_seconds, totals.cpus, node.cpu_seconds, node.cpus);
     add_pair(totals.used_memory_bytes, totals.total_memory_bytes, node.used_memory_bytes,
              node.total_memory_bytes);
+    totals.peak_memory_bytes = std::max(totals.peak_memory_bytes, node.peak_memory_bytes);
+    add(totals.oom_kills, node.oom_kills);
     for (const auto& [id, gpu] : node.gpus) all_gpus.push_back(&gpu);
   }
   add_gpus(totals, all_gpus);

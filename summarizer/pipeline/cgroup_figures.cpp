@@ -84,6 +84,18 @@ Figure capacity(const Samples& reported, Figure allocated, std::size_t nodes, Fi
   return std::max(share, needed.value_or(0));
 }
 
+/// The kernel keeps both from the cgroup's birth, so after a resize only a rise belongs to this run.
+void reduce_kernel_marks(const Run& run, const DeviceSamples& device, Node& node) {
+  const Samples& peaks = device.samples.of(Quantity::memory_peak);
+  if (!peaks.empty() && (!run.follows_resize || peak(peaks) > peaks.front().value))
+    node.peak_memory_bytes = peak(peaks);
+  const Samples& kills = device.samples.of(Quantity::oom_kills);
+  if (kills.empty()) return;
+  // Not summed across falls: two servers that read one count a moment apart would double it.
+  const double count = *peak(kills) - (run.follows_resize ? std::ceil(kills.front().value) : 0);
+  if (count > 0) node.oom_kills = count;
+}
+
 }  // namespace
 
 DeviceFigures reduce_cgroup(const Run& run, const DeviceSamples& device) {
@@ -93,6 +105,7 @@ DeviceFigures reduce_cgroup(const Run& run, const DeviceSamples& device) {
   TraceBuilder cpu(window, Folding::mean);
   reduce_counter(run, device, absences, node, cpu);
   node.used_memory_bytes = peak(device.samples.of(Quantity::memory_used));
+  reduce_kernel_marks(run, device, node);
 
   // Slurm cuts times to whole seconds, so the run may have been a second longer.
   const double cpus_used =

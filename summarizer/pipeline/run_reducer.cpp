@@ -126,6 +126,8 @@ Node RunReducer::node_figures(const std::string& name, const Device& cgroup) con
       node.cpu_seconds = other.cpu_seconds;
       node.measured_cpu_seconds = other.measured_cpu_seconds;
       node.used_memory_bytes = std::max(node.used_memory_bytes, other.used_memory_bytes);
+      node.peak_memory_bytes = std::max(node.peak_memory_bytes, other.peak_memory_bytes);
+      node.oom_kills = std::max(node.oom_kills, other.oom_kills);
     }
   }
   return node;

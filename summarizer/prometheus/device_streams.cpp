@@ -7,8 +7,10 @@
 namespace jobsum::prometheus {
 namespace {
 
-bool is_capacity(Quantity quantity) {
-  return quantity == Quantity::memory_total || quantity == Quantity::cpus;
+/// Only its changes matter.
+bool is_level(Quantity quantity) {
+  return quantity == Quantity::memory_total || quantity == Quantity::cpus ||
+         quantity == Quantity::memory_peak || quantity == Quantity::oom_kills;
 }
 
 /// Follows one stream for as long as it has samples. Taking all would weigh the replicated stretches twice,
@@ -45,7 +47,7 @@ std::size_t DeviceStreams::add(const Stream& stream, const ByQuantity<std::span<
   for (std::size_t i = 0; i < kQuantities; ++i) {
     Samples& own = kept.at(i);
     const std::size_t before = own.size();
-    if (is_capacity(static_cast<Quantity>(i))) {
+    if (is_level(static_cast<Quantity>(i))) {
       std::ranges::unique_copy(samples.at(i), std::back_inserter(own), {}, &Sample::value);
     } else {
       own.insert(own.end(), samples.at(i).begin(), samples.at(i).end());
@@ -78,7 +80,7 @@ Finding DeviceStreams::join(Milliseconds usual_interval) && {
     for (auto& [key, stream] : streams_) parts.push_back(&stream.at(i));
     // A peak that only one replica saw is still the peak.
     const auto quantity = static_cast<Quantity>(i);
-    const bool keep_all = quantity == Quantity::memory_used || is_capacity(quantity);
+    const bool keep_all = quantity == Quantity::memory_used || is_level(quantity);
     device.samples.at(i) =
         parts.size() == 1 ? std::move(*parts.front()) : interleave(parts, keep_all ? 0ms : least_step);
   }

@@ -16,8 +16,16 @@ struct Range {
 };
 
 /// Exporters write "unknown" and "unlimited" as 0, -1 or a huge number. In the order of Quantity.
-constexpr ByQuantity<Range> kPossible{
-    {{{1, 0x1p50}, {0, 0x1p50}, {0, 1e12}, {1e-3, 1e6}, {0, 100}, {0, 100}, {1e-3, 2e4}, {1e-3, 1e13}}}};
+constexpr ByQuantity<Range> kPossible{{{{1, 0x1p50},
+                                        {0, 0x1p50},
+                                        {0, 1e12},
+                                        {1e-3, 1e6},
+                                        {0, 100},
+                                        {0, 100},
+                                        {1e-3, 2e4},
+                                        {1e-3, 1e13},
+                                        {1, 0x1p50},
+                                        {0, 1e9}}}};
 
 /// Adds up counters of the parts of one whole. A part that misses a scrape keeps its last value.
 Samples add_up(const Members& parts, bool count_only) {

@@ -72,9 +72,23 @@ std::string coverage_text(const Run& run, const Summary& summary, const Efficien
   return text;
 }
 
+std::string oom_text(const Summary& summary, double kills) {
+  std::vector<std::string> nodes;
+  for (const auto& [name, node] : summary.nodes) {
+    if (node.oom_kills > 0) nodes.push_back(name);
+  }
+  return fmt::format("{} {} killed for lack of memory{}", kills, kills == 1 ? "process" : "processes",
+                     nodes.empty() ? "" : ", on " + names_text(nodes));
+}
+
 Facts overall_facts(const Run& run, const Summary& summary, const Efficiency& efficiency) {
   const Totals& totals = efficiency.totals;
   Facts facts;
+  if (totals.peak_memory_bytes) {
+    facts.push_back({"Memory Peak", fmt::format("{} with file cache{}", size_text(totals.peak_memory_bytes),
+                                                run.nodes.size() > 1 ? ", on the fullest node" : "")});
+  }
+  if (totals.oom_kills > 0) facts.push_back({"OOM Kills", oom_text(summary, *totals.oom_kills)});
   if (const Figure idle =
           idle_tail_seconds(totals.gpu_idle_at_end_seconds, efficiency.gpu_percent, efficiency.seconds)) {
     const Time since = *run.end - Seconds(static_cast<long>(*idle));

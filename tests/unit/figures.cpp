@@ -43,6 +43,20 @@ BOOST_AUTO_TEST_CASE(cpu_time_is_carried_to_the_end_at_the_last_rate) {
   BOOST_TEST(summary().coverage.value() == 1);
 }
 
+BOOST_AUTO_TEST_CASE(the_kernels_peak_and_kills_are_stored_but_not_those_from_before_a_resize) {
+  BOOST_TEST(!node().peak_memory_bytes.has_value());
+  cgroup.samples.of(Quantity::memory_peak) = {{kStart + 10s, 3 * kGiB}};
+  cgroup.samples.of(Quantity::oom_kills) = {{kStart + 10s, 1}, {kStart + 70s, 3}};
+  const Totals stored = js1::decode(js1::encode(summary())).totals();
+  BOOST_TEST(stored.peak_memory_bytes.value() == 3 * kGiB);
+  BOOST_TEST(stored.used_memory_bytes.value() == kGiB);
+  BOOST_TEST(stored.oom_kills.value() == 3);
+
+  run.follows_resize = true;
+  BOOST_TEST(!node().peak_memory_bytes.has_value());
+  BOOST_TEST(node().oom_kills.value() == 2);
+}
+
 BOOST_AUTO_TEST_CASE(cpu_time_is_carried_for_one_interval_at_most_and_rounded_down) {
   run.end = kStart + 620s;
   counter().front().value = 0.0;

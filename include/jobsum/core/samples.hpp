@@ -32,8 +32,10 @@ enum class Quantity : std::uint8_t {
   sm_activity,
   power,
   energy,
+  memory_peak,
+  oom_kills,
 };
-inline constexpr std::size_t kQuantities = 8;
+inline constexpr std::size_t kQuantities = 10;
 
 template <typename Value>
 struct ByQuantity : std::array<Value, kQuantities> {
@@ -56,7 +58,7 @@ struct DeviceSamples {
   std::string gpu_id;
   std::string model;
   Milliseconds interval{};
-  /// Capacities hold a sample only where they change.
+  /// Capacities, the memory peak and OOM kills hold a sample only where they change.
   ByQuantity<Samples> samples;
   /// Successful scrapes of the exporter. Known only where the samples have a gap.
   Samples scrapes;

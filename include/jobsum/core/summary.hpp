@@ -38,6 +38,11 @@ struct Node {
   Figure measured_cpu_seconds;
   /// Only where it is below 1.
   Figure coverage;
+  /// The kernel's own, which counts the page cache.
+  Figure peak_memory_bytes;
+  /// Only where there were any: one that ends the job comes after the last sample, so none seen proves
+  /// nothing.
+  Figure oom_kills;
   std::map<std::string, Gpu> gpus;
 
   /// It has all that other readers of JS1 need.
@@ -66,6 +71,9 @@ struct Totals {
   Figure cpu_seconds;
   Figure total_memory_bytes;
   Figure used_memory_bytes;
+  /// Of the node where it was highest.
+  Figure peak_memory_bytes;
+  Figure oom_kills;
   Figure gpu_utilization_percent;
   Figure gpu_total_memory_bytes;
   Figure gpu_used_memory_bytes;
