@@ -7,13 +7,17 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 add_compile_options(-O0 -Wno-missing-field-initializers)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
+add_library(stand_in_nvml MODULE nvml/stand_in.cpp)
+target_link_libraries(stand_in_nvml PRIVATE ${CMAKE_DL_LIBS})
+
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${sources})
 target_include_directories(test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_include_directories(test_support SYSTEM PUBLIC "${RAPIDJSON_INCLUDE_DIR}")
 target_compile_definitions(test_support PUBLIC BOOST_TEST_DYN_LINK PRIVATE
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}" PROGRAM="$<TARGET_FILE:jobsum>"
-  PLUGIN_DIR="$<TARGET_FILE_DIR:spank_jobsum>" EXPORTERS_ARE_BUILT=$<TARGET_EXISTS:jobsum_exporter>)
+  PLUGIN_DIR="$<TARGET_FILE_DIR:spank_jobsum>" EXPORTERS_ARE_BUILT=$<TARGET_EXISTS:jobsum_exporter>
+  STAND_IN_NVML="$<TARGET_FILE:stand_in_nvml>")
 target_link_libraries(test_support PUBLIC jobsum::pipeline jobsum::prometheus jobsum::report jobsum::slurm fmt::fmt
                                           Slurm::headers Boost::unit_test_framework ZLIB::ZLIB OpenSSL::Crypto)
 
@@ -32,7 +36,7 @@ foreach(folder unit integration)
   endforeach()
 endforeach()
 target_link_libraries(unit_tests PRIVATE $<TARGET_NAME_IF_EXISTS:jobsum_cluster_counting>)
-add_dependencies(integration_tests jobsum spank_jobsum jobcomp_jobsum)
+add_dependencies(integration_tests jobsum spank_jobsum jobcomp_jobsum stand_in_nvml)
 foreach(exporter jobsum-node-exporter jobsum-cluster-exporter)
   if(TARGET ${exporter})
     add_dependencies(integration_tests ${exporter})

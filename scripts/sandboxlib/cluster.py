@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from . import processes
+from .cgroups import Cgroups
 from .layout import DATABASE, LOOPBACK, NODES, SAMPLERS, USER, Layout, accepts
 from .layout import write_configuration
 from .processes import Process, SandboxError
@@ -72,16 +73,25 @@ class Cluster:
         nodes: bool,
         durable: bool = False,
         cpus: int = 4,
+        exporter: Sequence[str] = (),
+        gpus: int = 0,
     ) -> None:
-        """With `durable`, MariaDB syncs to disk as it does in production."""
+        """With `durable`, MariaDB syncs to disk as it does in production.
+
+        With the command of jobsum-node-exporter, jobs get real cgroups and it replaces the samplers.
+        """
+        if exporter:
+            self.layout.write("exporter.json", [json.dumps(exporter)])
+            self.layout.write("cgroups.json", [json.dumps(Cgroups.create().folders)])
         lines = list(slurm_lines)
         if trigger in ("jobcomp", "both"):
             stock = next(Path("/usr/lib").glob("*/slurm*/auth_munge.so")).parent
             lines += [f"PluginDir={stock}:{plugins}", "JobCompType=jobcomp/jobsum"]
         release = float(".".join(self.run("slurmd", "-V").split()[-1].split(".")[:2]))
-        write_configuration(self.layout, lines, release, cpus)
+        write_configuration(self.layout, lines, release, cpus, bool(exporter), gpus)
         if trigger in ("spank", "both"):
-            self.layout.write("plugstack.conf", [f"optional {plugins}/spank_jobsum.so"])
+            line = f"optional {plugins}/spank_jobsum.so gpustat={self.folder}/run/gpustat"
+            self.layout.write("plugstack.conf", [line])
 
         self.start("prometheus")  # first, because it takes five seconds to begin scraping
         self.run(
@@ -144,9 +154,16 @@ class Cluster:
         return [Process(*json.loads(path.read_text())) for path in self.folder.glob("run/*.keeper")]
 
     def destroy(self) -> None:
+        cgroups = self._cgroups() or Cgroups({})
+        cgroups.thaw()
         for keeper in self.keepers():
             processes.end_all(keeper)
+        cgroups.remove()
         shutil.rmtree(self.folder)
+
+    def _cgroups(self) -> Cgroups | None:
+        path = self.folder / "cgroups.json"
+        return Cgroups(json.loads(path.read_text())) if path.exists() else None
 
     def _command(self, daemon: str) -> tuple[list[str], int | Path | None]:
         here, port = self.folder, self.layout.port
@@ -158,8 +175,14 @@ class Cluster:
             return ["mariadbd", f"--defaults-file={here}/my.cnf"], here / "db.sock"
         if daemon in ("slurmdbd", "slurmctld"):
             return [daemon, "-D"], port(daemon)
+        cgroups = self._cgroups()
         if daemon in NODES:
-            return ["slurmd", "-D", "-N", daemon], port(daemon)
+            argv = ["slurmd", "-D", "-N", daemon]
+            return cgroups.enter(argv) if cgroups else argv, port(daemon)
+        if daemon in SAMPLERS and cgroups:
+            argv = json.loads((here / "exporter.json").read_text())
+            argv += [f"--slurm.node={daemon.partition('-')[2]}", f"--path.gpustat={here}/run/gpustat"]
+            return cgroups.enter([*argv, f"--web.listen-address={LOOPBACK}:{port(daemon)}"]), port(daemon)
         if daemon in SAMPLERS:
             sampler = ["-m", "sandboxlib.sampler", daemon.partition("-")[2], str(port(daemon))]
             path = f"PYTHONPATH={Path(__file__).parent.parent}"

@@ -72,7 +72,9 @@ def accepts(address: int | Path) -> bool:
         return probe.connect_ex(str(address)) == 0
 
 
-def write_configuration(layout: Layout, slurm_lines: Sequence[str], slurm_release: float, cpus: int) -> None:
+def write_configuration(
+    layout: Layout, slurm_lines: Sequence[str], slurm_release: float, cpus: int, cgroups: bool, gpus: int
+) -> None:
     here = layout.folder
     common = [
         f"SlurmUser={USER}",
@@ -83,9 +85,16 @@ def write_configuration(layout: Layout, slurm_lines: Sequence[str], slurm_releas
     layout.write("munge.key", [os.urandom(32).hex()], 0o600)
     layout.write("my.cnf", _mariadb(here))
     layout.write("slurmdbd.conf", common + _slurmdbd(layout), 0o600)
-    layout.write("slurm.conf", [*common, *_slurm(layout, cpus), *slurm_lines])
+    layout.write("slurm.conf", [*common, *_slurm(layout, cpus, gpus), *_tracking(cgroups), *slurm_lines])
     # From 24.05 slurmd makes cgroups unless told not to.
-    layout.write("cgroup.conf", ["CgroupPlugin=disabled"] if slurm_release >= 24.05 else [])
+    without = ["CgroupPlugin=disabled"] if slurm_release >= 24.05 else []
+    limits = ["ConstrainCores=yes", "ConstrainRAMSpace=yes", "ConstrainSwapSpace=yes"]
+    layout.write("cgroup.conf", ["CgroupPlugin=cgroup/v1", *limits] if cgroups else without)
+    if gpus:
+        # Slurm names a GPU to its jobs only if the file is a device.
+        for index in range(gpus):
+            (here / f"run/gpu{index}").symlink_to(os.devnull)
+        layout.write("gres.conf", [f"NodeName={NODES[0]} Name=gpu File={here}/run/gpu[0-{gpus - 1}]"])
     layout.write("plugstack.conf", [])
     layout.write("prometheus.yml", [json.dumps(_prometheus(layout), indent=2)])
     layout.write(
@@ -128,7 +137,7 @@ def _slurmdbd(layout: Layout) -> list[str]:
     ]
 
 
-def _slurm(layout: Layout, cpus: int) -> list[str]:
+def _slurm(layout: Layout, cpus: int, gpus: int) -> list[str]:
     here = layout.folder
     return [
         f"ClusterName={CLUSTER}",
@@ -149,9 +158,6 @@ def _slurm(layout: Layout, cpus: int) -> list[str]:
         f"AccountingStoragePass={here}/munge.sock",
         "AccountingStorageTRES=gres/gpu,gres/gpu:a100,gres/shard",
         "GresTypes=gpu,shard",
-        "JobAcctGatherType=jobacct_gather/linux",
-        "ProctrackType=proctrack/linuxproc",
-        "TaskPlugin=task/none",
         "MpiDefault=none",
         "MailProg=/bin/true",
         "SelectType=select/cons_tres",
@@ -164,9 +170,19 @@ def _slurm(layout: Layout, cpus: int) -> list[str]:
         *(
             f"NodeName={node} NodeHostname=localhost NodeAddr={LOOPBACK}"
             f" Port={layout.port(node)} CPUs={cpus} RealMemory=4000"
+            + (f" Gres=gpu:{gpus}" if gpus and node == NODES[0] else "")
             for node in NODES
         ),
         f"PartitionName=main Nodes={','.join(NODES)} Default=YES MaxTime=INFINITE",
+    ]
+
+
+def _tracking(cgroups: bool) -> list[str]:
+    gather, track, task = ("cgroup", "cgroup", "cgroup") if cgroups else ("linux", "linuxproc", "none")
+    return [
+        f"JobAcctGatherType=jobacct_gather/{gather}",
+        f"ProctrackType=proctrack/{track}",
+        f"TaskPlugin=task/{task}",
     ]
 
 

@@ -1,7 +1,10 @@
 #include "server.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <microhttpd.h>
+
+#include <utility>
 
 #include "jobsum/core/file.hpp"
 #include "jobsum/core/gzip.hpp"
@@ -75,10 +78,11 @@ Server::Server(const WebOptions& options, std::string title, Collect collect)
   url_ = fmt::format("{}://{}", tls ? "https" : "http", listener.address);
 
   // Idle connections cost no thread, and one host cannot take them all.
-  std::vector<MHD_OptionItem> settings{{MHD_OPTION_LISTEN_SOCKET, dup(listener.socket.get()), nullptr},
-                                       {MHD_OPTION_CONNECTION_LIMIT, 512, nullptr},
-                                       {MHD_OPTION_PER_IP_CONNECTION_LIMIT, 128, nullptr},
-                                       {MHD_OPTION_CONNECTION_TIMEOUT, 150, nullptr}};
+  std::vector<MHD_OptionItem> settings{
+      {MHD_OPTION_LISTEN_SOCKET, fcntl(listener.socket.get(), F_DUPFD_CLOEXEC, 0), nullptr},
+      {MHD_OPTION_CONNECTION_LIMIT, 512, nullptr},
+      {MHD_OPTION_PER_IP_CONNECTION_LIMIT, 128, nullptr},
+      {MHD_OPTION_CONNECTION_TIMEOUT, 150, nullptr}};
   std::string versions = "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1";
   if (tls) {
     settings.insert(settings.end(), {{MHD_OPTION_HTTPS_MEM_CERT, 0, certificate_.data()},

@@ -1,0 +1,1 @@
+jobsum_exporter(node ${CMAKE_DL_LIBS})
