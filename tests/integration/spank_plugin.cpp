@@ -38,8 +38,10 @@ BOOST_AUTO_TEST_CASE(every_task_of_a_burst_is_stored) {
 }
 
 BOOST_AUTO_TEST_CASE(a_node_that_a_running_job_gave_up_writes_only_the_run_that_ended) {
+  // slurmdbd loses one of the two records if a job is resized within the second of its submission.
   const std::string job = sandbox.submit(
-      {"-N2"}, "scontrol update job=$SLURM_JOB_ID NodeList=node1; until [ -e end ]; do sleep 0.1; done");
+      {"-N2"},
+      "sleep 1.1; scontrol update job=$SLURM_JOB_ID NodeList=node1; until [ -e end ]; do sleep 0.1; done");
   const auto records = [&] {
     return sandbox.slurm({"sacct", "-DXnP", "-o", "State,AdminComment", "-j", job});
   };
