@@ -14,7 +14,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
 include(GNUInstallDirs)
 option(BUILD_TESTING "Build the tests" ON)
 set(JOBSUM_PLUGIN_DIR "${CMAKE_INSTALL_LIBDIR}/slurm" CACHE STRING "Where the plugins go, relative to the prefix")
-set(JOBSUM_FULL_PLUGIN_DIR "${CMAKE_INSTALL_PREFIX}/${JOBSUM_PLUGIN_DIR}")
+
 # The build tree has the layout of an installed one, so that a plugin finds jobsum the same way in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR}")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
@@ -25,11 +25,19 @@ find_library(SLURM_LIBRARY slurm REQUIRED)
 add_library(Slurm::headers INTERFACE IMPORTED)
 target_include_directories(Slurm::headers INTERFACE "${SLURM_INCLUDE_DIR}")
 
+# libslurm holds the default of PluginDir.
+file(STRINGS "${SLURM_LIBRARY}" default_plugin_dir REGEX "^/(.*/)?lib[^/]*/(.*/)?slurm[^/.]*$" LIMIT_COUNT 1)
+set(SLURM_PLUGIN_DIR "${default_plugin_dir}" CACHE PATH "Slurm's own plugin folder, where packages put the plugins")
+
 add_subdirectory(summarizer)
+set(JOBSUM_EXPORTERS "")
+if(TARGET jobsum::exporter)
+  set(JOBSUM_EXPORTERS node cluster)
+endif()
 add_subdirectory(plugin)
 
-configure_file(scripts/systemd/jobsum-worker.service.in jobsum-worker.service @ONLY)
-install(FILES "${PROJECT_BINARY_DIR}/jobsum-worker.service" DESTINATION lib/systemd/system)
+add_subdirectory(docs)
+add_subdirectory(scripts)
 
 add_subdirectory(tests/bench EXCLUDE_FROM_ALL)
 add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)

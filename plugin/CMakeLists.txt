@@ -1,17 +1,22 @@
 # The plugins link none of jobsum's libraries, and take Slurm's symbols from the daemon that loads them.
-file(RELATIVE_PATH program_from_plugins "${JOBSUM_FULL_PLUGIN_DIR}" "${CMAKE_INSTALL_FULL_BINDIR}/jobsum")
+file(RELATIVE_PATH program_from_plugins "${CMAKE_INSTALL_PREFIX}/${JOBSUM_PLUGIN_DIR}" "${CMAKE_INSTALL_FULL_BINDIR}/jobsum")
 
 function(jobsum_plugin name)
   add_library(${name} MODULE launch.cpp ${ARGN})
   set_target_properties(${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${JOBSUM_PLUGIN_DIR}")
-  target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/include")
+  target_include_directories(${name} PRIVATE $<TARGET_PROPERTY:jobsum::core,INTERFACE_INCLUDE_DIRECTORIES>)
   target_link_libraries(${name} PRIVATE Slurm::headers Threads::Threads ${CMAKE_DL_LIBS})
   target_compile_definitions(${name} PRIVATE JOBSUM_FROM_PLUGINS="${program_from_plugins}"
                                              JOBSUM_INSTALLED="${CMAKE_INSTALL_FULL_BINDIR}/jobsum")
   # Lazy binding, because srun and sacct load the plugins too, and need not have all that the daemons have.
   target_link_options(${name} PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" "LINKER:-z,lazy")
   add_dependencies(${name} jobsum)
-  install(TARGETS ${name} LIBRARY DESTINATION "${JOBSUM_PLUGIN_DIR}")
+  # `cmake --install` keeps to its prefix. A package, which is made for /usr, goes to Slurm's folder.
+  install(TARGETS ${name} LIBRARY DESTINATION "${JOBSUM_PLUGIN_DIR}" COMPONENT plugins-in-prefix)
+  if(SLURM_PLUGIN_DIR)
+    file(RELATIVE_PATH from_usr /usr "${SLURM_PLUGIN_DIR}")
+    install(TARGETS ${name} LIBRARY DESTINATION "${from_usr}" COMPONENT plugins EXCLUDE_FROM_ALL)
+  endif()
 endfunction()
 
 jobsum_plugin(spank_jobsum spank.cpp gpu_files.cpp)

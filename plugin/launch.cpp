@@ -15,8 +15,8 @@
 namespace jobsum::plugin {
 namespace {
 
-/// The one that was built or installed with this plugin, even if their tree was moved or the plugin copied
-/// out of it.
+/// The one that was built or installed with this plugin, even if their tree was moved. In Slurm's own folder
+/// a plugin is a package's, or else was copied out of its tree.
 std::string program() {
   Dl_info self{};
   if (dladdr(reinterpret_cast<void*>(&launch), &self) != 0) {
@@ -25,7 +25,8 @@ std::string program() {
         std::filesystem::canonical(self.dli_fname, missing).parent_path() / JOBSUM_FROM_PLUGINS;
     if (!missing && access(sibling.c_str(), X_OK) == 0) return sibling.lexically_normal();
   }
-  return JOBSUM_INSTALLED;
+  constexpr const char* kPackaged = "/usr/bin/jobsum";
+  return access(kPackaged, X_OK) == 0 ? kPackaged : JOBSUM_INSTALLED;
 }
 
 void check(int error, const std::string& path) {

@@ -11,14 +11,18 @@ find_package(tomlplusplus REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 
-# A static library jobsum::<name> of the sources in a folder. Dependencies point one way, toward core.
+# A static library jobsum::<name> of the sources in a folder. Each gets an include path that holds only its own
+# headers, so a component that includes one that it does not use fails to compile.
 function(jobsum_component name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
-  file(GLOB sources CONFIGURE_DEPENDS "${name}/*.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/summarizer/${name}/*.cpp")
   add_library(jobsum_${name} STATIC ${sources})
   add_library(jobsum::${name} ALIAS jobsum_${name})
   list(TRANSFORM arg_USES PREPEND jobsum::)
-  target_include_directories(jobsum_${name} PUBLIC "${PROJECT_SOURCE_DIR}/include")
+  set(headers "${PROJECT_BINARY_DIR}/headers/${name}/include")
+  file(MAKE_DIRECTORY "${headers}/jobsum")
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include/jobsum/${name}" "${headers}/jobsum/${name}" SYMBOLIC)
+  target_include_directories(jobsum_${name} PUBLIC "${headers}")
   target_include_directories(jobsum_${name} SYSTEM PRIVATE "${RAPIDJSON_INCLUDE_DIR}" "${PROTOZERO_INCLUDE_DIR}")
   target_link_libraries(jobsum_${name} PUBLIC ${arg_USES} PRIVATE fmt::fmt ${arg_LIBRARIES})
 endfunction()
@@ -48,11 +52,11 @@ file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(jobsum ${commands})
 target_compile_definitions(jobsum PRIVATE JOBSUM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(jobsum PRIVATE jobsum::doctor jobsum::pipeline jobsum::prometheus jobsum::report jobsum::slurm
-                                     CLI11::CLI11 fmt::fmt Slurm::headers)
-install(TARGETS jobsum)
+                                     CLI11::CLI11 fmt::fmt)
+install(TARGETS jobsum COMPONENT command)
 
 # MailProg takes no arguments, so jobsum goes by the name that it is called by.
 add_custom_command(TARGET jobsum POST_BUILD
   COMMAND "${CMAKE_COMMAND}" -E create_symlink jobsum "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/jobsum-mail")
-install(FILES "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/jobsum-mail" TYPE BIN)
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/scripts/examples/" DESTINATION "${CMAKE_INSTALL_DATADIR}/jobsum")
+install(FILES "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/jobsum-mail" TYPE BIN COMPONENT command)
+

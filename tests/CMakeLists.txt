@@ -16,7 +16,7 @@ target_include_directories(test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_include_directories(test_support SYSTEM PUBLIC "${RAPIDJSON_INCLUDE_DIR}")
 target_compile_definitions(test_support PUBLIC BOOST_TEST_DYN_LINK PRIVATE
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}" PROGRAM="$<TARGET_FILE:jobsum>"
-  PLUGIN_DIR="$<TARGET_FILE_DIR:spank_jobsum>" EXPORTERS_ARE_BUILT=$<TARGET_EXISTS:jobsum_exporter>
+  PLUGIN_DIR="$<TARGET_FILE_DIR:spank_jobsum>" 
   STAND_IN_NVML="$<TARGET_FILE:stand_in_nvml>")
 target_link_libraries(test_support PUBLIC jobsum::pipeline jobsum::prometheus jobsum::report jobsum::slurm fmt::fmt
                                           Slurm::headers Boost::unit_test_framework ZLIB::ZLIB OpenSSL::Crypto)
@@ -24,8 +24,8 @@ target_link_libraries(test_support PUBLIC jobsum::pipeline jobsum::prometheus jo
 # One program a folder. Each file holds the suite of its own name, which CTest runs as <folder>.<suite>.
 foreach(folder unit integration)
   file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
-  if(NOT TARGET jobsum_cluster_counting)
-    list(FILTER sources EXCLUDE REGEX "/cluster_counting.cpp$")
+  if(NOT JOBSUM_EXPORTERS)
+    list(FILTER sources EXCLUDE REGEX "/((cluster|node)_[a-z_]*|manual|packages).cpp$")
   endif()
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE test_support)
@@ -37,8 +37,14 @@ foreach(folder unit integration)
 endforeach()
 target_link_libraries(unit_tests PRIVATE $<TARGET_NAME_IF_EXISTS:jobsum_cluster_counting>)
 add_dependencies(integration_tests jobsum spank_jobsum jobcomp_jobsum stand_in_nvml)
-foreach(exporter jobsum-node-exporter jobsum-cluster-exporter)
-  if(TARGET ${exporter})
-    add_dependencies(integration_tests ${exporter})
-  endif()
+foreach(exporter ${JOBSUM_EXPORTERS})
+  add_dependencies(integration_tests jobsum-${exporter}-exporter)
 endforeach()
+
+# The longest first, so that none is left to run alone at the end.
+set_tests_properties(integration.backfill integration.doctor_samples integration.servers PROPERTIES COST 100)
+
+add_test(NAME unit.layering COMMAND "${CMAKE_CXX_COMPILER}" -std=c++20 -E -x c++ /dev/null -o /dev/null
+  "-I$<JOIN:$<TARGET_PROPERTY:jobsum::pipeline,INCLUDE_DIRECTORIES>,;-I>"
+  -include jobsum/core/ports.hpp -include jobsum/slurm/accounting.hpp COMMAND_EXPAND_LISTS)
+set_tests_properties(unit.layering PROPERTIES LABELS unit PASS_REGULAR_EXPRESSION "fatal error: '?jobsum/slurm/")

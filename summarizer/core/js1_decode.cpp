@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 #include <rapidjson/document.h>
-#include <rapidjson/error/en.h>
 #include <rapidjson/prettywriter.h>
 #include <rapidjson/stringbuffer.h>
 
@@ -10,6 +9,7 @@
 #include "jobsum/core/text.hpp"
 #include "js1_envelope.hpp"
 #include "js1_keys.hpp"
+#include "js1_parser.hpp"
 
 namespace jobsum::js1 {
 namespace {
@@ -17,7 +17,6 @@ namespace {
 using Json = rapidjson::Value;
 using JsonWriter = rapidjson::PrettyWriter<rapidjson::StringBuffer, rapidjson::UTF8<>, rapidjson::ASCII<>>;
 
-constexpr int kMaxDepth = 32;
 /// jobstats stores a cgroup's "no limit" as a number from here up.
 constexpr double kUnlimited = 0x1p62;
 
@@ -50,34 +49,8 @@ void for_each_item(const Json& json, Visit visit) {
   for (const Json& item : json.GetArray()) visit(item);
 }
 
-/// Asked before parsing, since RapidJSON takes memory for each level.
-bool nests_too_deep(std::string_view json) {
-  int depth = 0;
-  bool quoted = false;
-  for (std::size_t at = 0; at < json.size() && depth <= kMaxDepth; ++at) {
-    if (json[at] == '"') quoted = !quoted;
-    if (json[at] == '\\') {
-      ++at;
-    } else if (!quoted && (json[at] == '[' || json[at] == '{')) {
-      ++depth;
-    } else if (!quoted && (json[at] == ']' || json[at] == '}')) {
-      --depth;
-    }
-  }
-  return depth > kMaxDepth;
-}
-
 rapidjson::Document parse(std::string_view token) {
-  const std::string text = unwrap(token);
-  if (nests_too_deep(text)) throw damaged(fmt::format("it nests deeper than the limit of {}", kMaxDepth));
-  rapidjson::Document document;
-  document.Parse<rapidjson::kParseIterativeFlag | rapidjson::kParseFullPrecisionFlag |
-                 rapidjson::kParseValidateEncodingFlag>(text.data(), text.size());
-  if (document.HasParseError()) {
-    throw damaged(fmt::format("its JSON is wrong at byte {} ({})", document.GetErrorOffset(),
-                              rapidjson::GetParseError_En(document.GetParseError())));
-  }
-
+  rapidjson::Document document = parse_document(unwrap(token));
   if (!member(document, "nodes").IsObject()) throw damaged("it has no \"nodes\" object");
   return document;
 }

@@ -8,23 +8,18 @@ if(NOT (PROMETHEUS_CPP_INCLUDE_DIR AND PROMETHEUS_CPP_LIBRARY AND MICROHTTPD_INC
   return()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(jobsum_exporter STATIC ${sources})
-add_library(jobsum::exporter ALIAS jobsum_exporter)
+jobsum_component(exporter USES core log LIBRARIES "${PROMETHEUS_CPP_LIBRARY}" "${MICROHTTPD_LIBRARY}")
 target_compile_definitions(jobsum_exporter PRIVATE JOBSUM_VERSION="${PROJECT_VERSION}")
 target_include_directories(jobsum_exporter SYSTEM PRIVATE "${PROMETHEUS_CPP_INCLUDE_DIR}" "${MICROHTTPD_INCLUDE_DIR}")
-target_link_libraries(jobsum_exporter PUBLIC jobsum::core jobsum::log CLI11::CLI11 fmt::fmt Threads::Threads
-                                      PRIVATE "${PROMETHEUS_CPP_LIBRARY}" "${MICROHTTPD_LIBRARY}")
+target_link_libraries(jobsum_exporter PUBLIC CLI11::CLI11 fmt::fmt Threads::Threads)
 
-# The program jobsum-<name>-exporter of the sources in the calling folder, and its systemd unit.
+# The program jobsum-<name>-exporter of the sources in the calling folder.
 function(jobsum_exporter name)
   set(program jobsum-${name}-exporter)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${program} ${sources})
   target_link_libraries(${program} PRIVATE jobsum::exporter ${ARGN})
-  configure_file("${PROJECT_SOURCE_DIR}/scripts/systemd/${program}.service.in" "${PROJECT_BINARY_DIR}/${program}.service" @ONLY)
-  install(TARGETS ${program})
-  install(FILES "${PROJECT_BINARY_DIR}/${program}.service" DESTINATION lib/systemd/system)
+  install(TARGETS ${program} COMPONENT ${name}-exporter)
 endfunction()
 
 add_subdirectory(node)

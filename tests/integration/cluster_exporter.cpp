@@ -20,8 +20,7 @@ struct BusyClusterFixture {
   BusyCluster& cluster = instance();
 };
 
-BOOST_FIXTURE_TEST_SUITE(cluster_exporter, BusyClusterFixture,
-                         *boost::unit_test::precondition(exporters_are_built))
+BOOST_FIXTURE_TEST_SUITE(cluster_exporter, BusyClusterFixture)
 
 /// From words, joined by spaces, to a count.
 using Tally = std::map<std::string, double>;

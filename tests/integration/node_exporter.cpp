@@ -21,7 +21,7 @@ void check_cgroup(const Scrape& scrape, const LabelValues& labels) {
 
 }  // namespace node_exporter
 
-BOOST_FIXTURE_TEST_SUITE(node_exporter, FakeNode, *boost::unit_test::precondition(exporters_are_built))
+BOOST_FIXTURE_TEST_SUITE(node_exporter, FakeNode)
 
 BOOST_AUTO_TEST_CASE(every_v1_layout_is_found) {
   for (const std::string top : {"slurm", "slurm_node_1"}) {

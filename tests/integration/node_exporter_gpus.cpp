@@ -39,7 +39,7 @@ struct GpuNode : FakeNode {
 
 }  // namespace node_exporter_gpus
 
-BOOST_FIXTURE_TEST_SUITE(node_exporter_gpus, GpuNode, *boost::unit_test::precondition(exporters_are_built))
+BOOST_FIXTURE_TEST_SUITE(node_exporter_gpus, GpuNode)
 
 BOOST_AUTO_TEST_CASE(a_card_has_princetons_metrics_and_promtool_objects_only_to_their_names) {
   nvml.answer(

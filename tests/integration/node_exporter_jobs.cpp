@@ -7,8 +7,7 @@
 namespace jobsum::test {
 namespace node_exporter_jobs {
 
-boost::test_tools::assertion_result may_make_cgroups(boost::unit_test::test_unit_id unit) {
-  if (auto built = exporters_are_built(unit); !built) return built;
+boost::test_tools::assertion_result may_make_cgroups(boost::unit_test::test_unit_id /*unit*/) {
   const Finished probe = run({source_path("scripts/sandbox"), "cgroups"});
   boost::test_tools::assertion_result result(probe.status == 0);
   result.message() << probe.err;

@@ -34,12 +34,6 @@ std::string exporter_program(const std::string& kind) {
   return std::filesystem::path(jobsum_program()).replace_filename("jobsum-" + kind + "-exporter");
 }
 
-boost::test_tools::assertion_result exporters_are_built(boost::unit_test::test_unit_id) {
-  boost::test_tools::assertion_result result(EXPORTERS_ARE_BUILT != 0);
-  result.message() << "the exporters need prometheus-cpp and libmicrohttpd";
-  return result;
-}
-
 Scrape::Scrape(std::string exposition) : text(std::move(exposition)) {
   std::set<std::pair<std::string, LabelValues>> seen;
   for (const std::string_view line : split(text, "\n")) {

@@ -12,8 +12,6 @@ namespace jobsum::test {
 
 /// Of "node" or "cluster".
 [[nodiscard]] std::string exporter_program(const std::string& kind);
-/// A precondition: they are optional in the build.
-[[nodiscard]] boost::test_tools::assertion_result exporters_are_built(boost::unit_test::test_unit_id);
 
 using LabelValues = std::map<std::string, std::string>;
 

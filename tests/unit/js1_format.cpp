@@ -93,6 +93,15 @@ BOOST_AUTO_TEST_CASE(values_that_are_not_figures_read_as_unknown) {
   BOOST_TEST(summary.gpus == 2);
 }
 
+BOOST_AUTO_TEST_CASE(numbers_that_rapidjson_misreads_are_read_exactly) {
+  for (const auto& [text, value] : {std::pair("0e124", 0.0),
+                                    {"0.00000000000000000000000000001e29", 1.0},
+                                    {"0.30000000000000004", 0.1 + 0.2}})
+    BOOST_TEST(
+        js1::decode(token_of(std::string(R"({"nodes":{},"total_time":)") + text + "}")).elapsed_seconds ==
+        value);
+}
+
 BOOST_AUTO_TEST_CASE(a_damaged_token_is_named_as_such) {
   const std::string good = js1::encode(one_node());
   std::string flipped = good;
