@@ -39,7 +39,9 @@ target_include_directories(jobsum_report SYSTEM PRIVATE "${LUA_INCLUDE_DIR}")
 jobsum_component(doctor USES config pipeline prometheus slurm)
 
 # libslurm's own plugins look for these in the program; see slurm/releases.cpp.
-target_link_options(jobsum_slurm INTERFACE "LINKER:--export-dynamic-symbol=slurmdbd_*")
+foreach(symbol slurmdbd_msg_type_2_str slurmdbd_free_conf wait_fd_readable conn_mode_to_str)
+  target_link_options(jobsum_slurm INTERFACE "LINKER:--export-dynamic-symbol=${symbol}")
+endforeach()
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS config/dialects.toml)
 file(READ config/dialects.toml dialects)

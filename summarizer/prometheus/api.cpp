@@ -25,6 +25,10 @@ std::string index_parameters(const Window& window) {
   return fmt::format("start={}&end={}&{}", unix_time(window.after), unix_time(window.until), kWholeAndRaw);
 }
 
+std::string range_of(const Selector& selector, const Window& window) {
+  return fmt::format("{}[{}ms]", to_promql(selector), window.length().count());
+}
+
 Request instant_query(const std::string& expression, std::optional<Instant> time) {
   const std::string at = time ? "&time=" + unix_time(*time) : "";
   return {"/api/v1/query", fmt::format("query={}{}&{}", url_encode(expression), at, kWholeAndRaw), {}};
@@ -93,8 +97,9 @@ Api::~Api() = default;
 
 std::vector<Series> Api::samples(const Selector& selector, const Window& window) {
   if (window.length() <= 0ms) return {};
-  const auto query = [&] { return fmt::format("{}[{}ms]", to_promql(selector), window.length().count()); };
-  if (log::debug_enabled()) log::debug(fmt::format("asking for {} at {}", query(), unix_time(window.until)));
+
+  if (log::debug_enabled())
+    log::debug(fmt::format("asking for {} at {}", range_of(selector, window), unix_time(window.until)));
   if (remote_read_ != RemoteRead::absent) {
     if (auto series = streamed_samples(selector, window)) {
       remote_read_ = RemoteRead::works;
@@ -102,9 +107,13 @@ std::vector<Series> Api::samples(const Selector& selector, const Window& window)
     }
   }
   // Whatever went wrong with remote read, JSON either works or says what it was.
-  std::vector<Series> series = ask(instant_query(query(), window.until)).series;
-  if (remote_read_ == RemoteRead::untried) remote_read_ = RemoteRead::absent;
-  return tidy(std::move(series), window);
+  std::vector<Series> series = queried_samples(selector, window);
+  if (remote_read_ == RemoteRead::untried) avoid_remote_read();
+  return series;
+}
+
+std::vector<Series> Api::queried_samples(const Selector& selector, const Window& window) {
+  return tidy(ask(instant_query(range_of(selector, window), window.until)).series, window);
 }
 
 std::optional<std::vector<Series>> Api::streamed_samples(const Selector& selector, const Window& window) {

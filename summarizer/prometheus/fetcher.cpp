@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "jobsum/prometheus/cluster_rule.hpp"
 #include "jobsum/prometheus/selectors.hpp"
 #include "scrapes.hpp"
 
@@ -107,19 +108,38 @@ void Fetcher::fetch_in_slices(Subjects subjects, Hosts hosts, long slices) {
   const std::string ids = ids_of(subjects);
   const Selector selector = on_instances(dialect_selector(dialect_, dialect_.metrics(), ids), instances);
   const Window window = window_of(subjects);
+  const std::string& cluster = subjects.front()->run->cluster;
   Collector collector(subjects, dialect_, context_.settings, context_.site, context_.interval);
   for (long i = 0; i < slices; ++i) {
     const Window slice{window.after + window.length() * i / slices,
                        window.after + window.length() * (i + 1) / slices};
     std::vector<Series> owners;
     if (dialect_.owner) {
-      owners = context_.api.samples(on_instances(owner_selector(*dialect_.owner, ids), instances), slice);
+      owners = read(on_instances(owner_selector(*dialect_.owner, ids), instances), slice, cluster);
       if (owners.empty()) continue;
     }
-    collector.add(context_.api.samples(selector, slice), owners);
+    collector.add(read(selector, slice, cluster), owners);
   }
   deliver(subjects, std::move(collector).finish());
   hopeless_in_a_row_ = 0;
+}
+
+/// A series that seems another cluster's may only have been given the server's external label. A query tells.
+std::vector<Series> Fetcher::read(const Selector& selector, const Window& window,
+                                  const std::string& cluster) {
+  const auto count_foreign = [&](const std::vector<Series>& all) {
+    return std::ranges::count_if(all, [&](const Series& series) {
+      return whose_series(series.label(context_.settings.cluster_label), cluster, context_.settings,
+                          context_.site) == Whose::foreign;
+    });
+  };
+  std::vector<Series> series = context_.api.samples(selector, window);
+  const auto foreign = context_.api.has_remote_read() ? count_foreign(series) : 0;
+  if (foreign == 0) return series;
+  std::vector<Series> queried = context_.api.queried_samples(selector, window);
+  if (count_foreign(queried) >= foreign) return series;
+  context_.api.avoid_remote_read();
+  return queried;
 }
 
 /// The hosts that may have the runs' series.

@@ -39,6 +39,8 @@ class Fetcher {
   void fetch_hosts(Subjects subject, Hosts hosts);
   [[nodiscard]] bool fetch_at_once(Subjects subjects, Hosts hosts);
   void fetch_in_slices(Subjects subjects, Hosts hosts, long slices);
+  [[nodiscard]] std::vector<Series> read(const Selector& selector, const Window& window,
+                                         const std::string& cluster);
   [[nodiscard]] std::vector<Host> list_hosts(Subjects subjects);
   [[nodiscard]] long requests_needed(Subjects subjects, Hosts hosts) const;
   void deliver(Subjects subjects, Collector::Result result);

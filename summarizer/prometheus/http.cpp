@@ -81,7 +81,10 @@ HttpClient::HttpClient(const ServerSettings& settings)
   // An empty proxy also turns off $http_proxy, which on a login node leads out of the cluster.
   libcurl().easy_setopt(curl, CURLOPT_PROXY, settings.proxy.c_str());
   libcurl().easy_setopt(curl, CURLOPT_NOPROXY, "");
-  if (!settings.ca_file.empty()) libcurl().easy_setopt(curl, CURLOPT_CAINFO, settings.ca_file.c_str());
+  if (!settings.ca_file.empty()) {
+    libcurl().easy_setopt(curl, CURLOPT_CAINFO, settings.ca_file.c_str());
+    libcurl().easy_setopt(curl, CURLOPT_CAPATH, nullptr);  // Or the system's CAs would count too.
+  }
   if (!settings.cert_file.empty()) libcurl().easy_setopt(curl, CURLOPT_SSLCERT, settings.cert_file.c_str());
   if (!settings.key_file.empty()) libcurl().easy_setopt(curl, CURLOPT_SSLKEY, settings.key_file.c_str());
 }

@@ -97,7 +97,9 @@ std::string remote_read_request(const Selector& selector, const Window& window) 
     query.add_int64(2, window.until.time_since_epoch().count());
     for (const Matcher& each : selector) {
       protozero::pbf_writer matcher(query, 3);
-      matcher.add_enum(1, each.is_literal() ? kMatchEqual : kMatchPattern);
+      // The server turns an equality with one of its external labels into "has no such label".
+      const bool equality = each.pattern.empty() || (each.label == kMetricLabel && each.is_literal());
+      matcher.add_enum(1, equality ? kMatchEqual : kMatchPattern);
       matcher.add_string(2, each.label);
       matcher.add_string(3, each.pattern);
     }

@@ -121,8 +121,8 @@ const TresNames& Connection::tres_names(std::string_view tres) {
 
 const std::string& Connection::qos_name(unsigned id) {
   if (id != 0 && !qos_names_.contains(id)) {
-    slurmdb_qos_cond_t* const all = nullptr;
-    get<slurmdb_qos_rec_t>(slurmdb_qos_get, all).for_each([&](const slurmdb_qos_rec_t& record) {
+    slurmdb_qos_cond_t all = every_qos();
+    get<slurmdb_qos_rec_t>(slurmdb_qos_get, &all).for_each([&](const slurmdb_qos_rec_t& record) {
       if (record.name != nullptr) qos_names_[record.id] = record.name;
     });
   }

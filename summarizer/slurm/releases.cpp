@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 
@@ -13,6 +14,15 @@
 // libslurm's slurmdbd plugin calls this to word an error, but libslurm does not export it. Without a
 // definition here the process dies with "symbol lookup error" when slurmdbd goes away.
 extern "C" const char* slurmdbd_msg_type_2_str(int /*type*/, int /*as_enum*/) { return "request"; }
+
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
+// Likewise for its TLS plugin, when it closes a connection and when it logs.
+extern "C" int wait_fd_readable(int descriptor, int seconds) {
+  pollfd watched{descriptor, POLLIN, 0};
+  return poll(&watched, 1, seconds * 1000) > 0 && (watched.revents & (POLLIN | POLLHUP)) != 0 ? 0 : -1;
+}
+extern "C" const char* conn_mode_to_str(int /*mode*/) { return "client"; }
+#endif
 
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
 // Likewise, though slurmdb.h declares this one.
@@ -96,6 +106,16 @@ Allocation allocated_on(const node_info_t& node) {
     allocated.memory_bytes = static_cast<double>(mib) * 0x1p20;
 #endif
   return allocated;
+}
+
+slurmdb_qos_cond_t every_qos() {
+  slurmdb_qos_cond_t condition{};
+#ifdef QOS_COND_FLAG_WITH_DELETED
+  condition.flags = QOS_COND_FLAG_WITH_DELETED;
+#else
+  condition.with_deleted = 1;
+#endif
+  return condition;
 }
 
 void free_configuration(slurm_conf_t* configuration) {

@@ -40,6 +40,9 @@ struct SettingPair {
   char* value;
 };
 
+/// Deleted ones too.
+[[nodiscard]] slurmdb_qos_cond_t every_qos();
+
 void free_configuration(slurm_conf_t* configuration);
 
 /// slurmdbd's settings, or null.

@@ -92,6 +92,15 @@ BOOST_AUTO_TEST_CASE(the_same_id_in_another_cluster_and_the_exit_code_stay_as_th
   BOOST_TEST(sandbox.sql("SELECT DISTINCT derived_ec FROM lab_job_table") == "768");
 }
 
+BOOST_AUTO_TEST_CASE(a_qos_keeps_its_name_after_it_was_deleted) {
+  record();
+  sandbox.slurm({"sacctmgr", "-i", "add", "qos", "gone"});
+  sandbox.sql(
+      "UPDATE qos_table SET deleted = 1 WHERE name = 'gone'; UPDATE lab_job_table SET id_qos = (SELECT id "
+      "FROM qos_table WHERE name = 'gone')");
+  BOOST_TEST(found().qos == "gone");
+}
+
 BOOST_AUTO_TEST_CASE(no_ids_select_no_job) {
   record();
   const long before = sandbox.writes();

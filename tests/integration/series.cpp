@@ -43,6 +43,20 @@ BOOST_AUTO_TEST_CASE(another_clusters_series_never_count_even_on_a_node_of_the_s
   BOOST_TEST(node().cpu_seconds.value() == 1200);
 }
 
+// The sandbox's Prometheus has the external label replica="a".
+BOOST_AUTO_TEST_CASE(the_servers_external_label_makes_no_series_another_clusters) {
+  add_cgroup({{"instance", "n1"}, {"jobid", id}});
+  settings = "cluster_label = 'replica'\ncluster_values = { lab = 'b' }";
+  BOOST_TEST(node().cpu_seconds.value() == 1200);
+}
+
+BOOST_AUTO_TEST_CASE(a_dialect_can_match_a_label_that_is_also_external) {
+  add_cgroup(on("n1:9306") + Labels{{"replica", "a"}});
+  settings =
+      "dialects = 'ours'\n[[dialect]]\nname = 'ours'\nlike = 'princeton-cgroup'\nmatch = { replica = 'a' }";
+  BOOST_TEST(node().cpu_seconds.value() == 1200);
+}
+
 BOOST_AUTO_TEST_CASE(two_possible_clusters_are_refused_until_one_is_configured) {
   add_cgroup({{"instance", "n1"}, {"jobid", id}, {"site", "east"}, {"cluster", "east"}});
   add_cgroup({{"instance", "n1"}, {"jobid", id}, {"site", "west"}, {"cluster", "west"}}, 3);

@@ -26,6 +26,9 @@ class Api {
 
   /// The raw samples within the window, without NaN and infinities. Series and their labels are sorted.
   [[nodiscard]] std::vector<Series> samples(const Selector& selector, const Window& window);
+  /// The same without the server's external labels, which remote read adds to series that lack them.
+  [[nodiscard]] std::vector<Series> queried_samples(const Selector& selector, const Window& window);
+  void avoid_remote_read() { remote_read_ = RemoteRead::absent; }
   /// Servers answer these two from their index, so they may name more than the window holds.
   [[nodiscard]] std::vector<std::string> label_names(const Window& window);
   [[nodiscard]] std::vector<std::string> label_values(std::string_view label, const Selector& selector,
