@@ -10,6 +10,7 @@
 #include <memory>
 #include <vector>
 
+#include "jobsum/core/base64.hpp"
 #include "jobsum/core/gzip.hpp"
 #include "jobsum/core/js1.hpp"
 #include "jobsum/core/text.hpp"
@@ -18,20 +19,15 @@ namespace jobsum::js1 {
 namespace {
 
 using Bytes = std::vector<unsigned char>;
-using StreamOwner = std::unique_ptr<z_stream, int (*)(z_stream*)>;
 
 /// Added to the window's bits, it selects the gzip wrapper.
 constexpr int kGzip = 16;
 constexpr std::size_t kMaxGzipBytes = (kMaxBytes - kPrefix.size()) / 4 * 3;
 
-const unsigned char* as_bytes(std::string_view text) {
-  return reinterpret_cast<const unsigned char*>(text.data());
-}
-
 std::string gunzip(const Bytes& packed) {
   z_stream stream{};
   if (inflateInit2(&stream, MAX_WBITS + kGzip) != Z_OK) throw std::bad_alloc();
-  const StreamOwner owner(&stream, inflateEnd);
+  const std::unique_ptr<z_stream, int (*)(z_stream*)> owner(&stream, inflateEnd);
   stream.next_in = packed.data();
   stream.avail_in = static_cast<uInt>(packed.size());
   std::string text;
@@ -57,7 +53,8 @@ Bytes from_base64(std::string_view text) {
   if (text.empty() || text.size() % 4 != 0)
     throw damaged("its length is not that of base64, so it may be cut short");
   Bytes bytes(text.size() / 4 * 3);
-  const int size = EVP_DecodeBlock(bytes.data(), as_bytes(text), static_cast<int>(text.size()));
+  const int size = EVP_DecodeBlock(bytes.data(), reinterpret_cast<const unsigned char*>(text.data()),
+                                   static_cast<int>(text.size()));
   if (size < 3) throw damaged("it is not base64");
   // EVP_DecodeBlock counts padding as data.
   bytes.resize(size - std::count(text.end() - 2, text.end(), '='));
@@ -75,11 +72,7 @@ std::optional<std::string> wrap(std::string_view json) {
   const auto packed =
       json.size() <= kMaxDocumentBytes ? gzip(json, Packing::tight, kMaxGzipBytes) : std::nullopt;
   if (!packed) return std::nullopt;
-  std::string token(kPrefix);
-  token.resize(kPrefix.size() + (packed->size() + 2) / 3 * 4);
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(&token[kPrefix.size()]), as_bytes(*packed),
-                  static_cast<int>(packed->size()));
-  return token;
+  return std::string(kPrefix) + to_base64(*packed);
 }
 
 std::string unwrap(std::string_view token) {

@@ -58,12 +58,16 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
-std::string excerpt(std::string_view text, std::size_t max_bytes) {
-  text = trim(text);
-  if (text.size() <= max_bytes) return printable(text);
+std::string_view whole_characters(std::string_view text, std::size_t max_bytes) {
+  if (text.size() <= max_bytes) return text;
   const auto continues_character = [](unsigned char byte) { return (byte & 0xc0U) == 0x80; };
   while (max_bytes > 0 && continues_character(text[max_bytes])) --max_bytes;
-  return printable(text.substr(0, max_bytes)) + "...";
+  return text.substr(0, max_bytes);
+}
+
+std::string excerpt(std::string_view text, std::size_t max_bytes) {
+  text = trim(text);
+  return printable(whole_characters(text, max_bytes)) + (text.size() > max_bytes ? "..." : "");
 }
 
 }  // namespace jobsum

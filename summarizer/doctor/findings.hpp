@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "jobsum/core/error.hpp"
+#include "jobsum/core/text.hpp"
 #include "jobsum/doctor/doctor.hpp"
 
 namespace jobsum::doctor {
@@ -49,13 +50,5 @@ class Findings {
  private:
   std::vector<Check> checks_;
 };
-
-/// "a, b, c and 12 more"
-template <typename Names>
-[[nodiscard]] std::string some_of(const Names& names, std::size_t most = 6) {
-  const auto shown = std::next(names.begin(), static_cast<std::ptrdiff_t>(std::min(most, names.size())));
-  const std::string text = fmt::format("{}", fmt::join(names.begin(), shown, ", "));
-  return names.size() > most ? fmt::format("{} and {} more", text, names.size() - most) : text;
-}
 
 }  // namespace jobsum::doctor

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "jobsum/core/text.hpp"
 #include "sections.hpp"
 #include "spread.hpp"
 #include "units.hpp"
@@ -80,7 +81,7 @@ Fact outliers_of(const Measure& measure, const Spread& spread, std::span<const J
     named.push_back(
         fmt::format("{} ({})", to_string(tasks[i].run.public_id), measure.text(measure.values[i])));
   }
-  return {measure.label, names_text(named, kMostOutlyingTasks)};
+  return {measure.label, some_of(named, kMostOutlyingTasks)};
 }
 
 Facts unfinished_tasks(std::span<const Job> tasks) {
@@ -90,7 +91,8 @@ Facts unfinished_tasks(std::span<const Job> tasks) {
       by_state[task.run.state].push_back(to_string(task.run.public_id));
   }
   Facts facts;
-  for (const auto& [state, ids] : by_state) facts.push_back({std::string(to_string(state)), names_text(ids)});
+  for (const auto& [state, ids] : by_state)
+    facts.push_back({std::string(to_string(state)), some_of(ids, kFewNames)});
   return facts;
 }
 

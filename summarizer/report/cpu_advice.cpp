@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "jobsum/core/text.hpp"
 #include "judges.hpp"
 #include "sizing.hpp"
 #include "units.hpp"
@@ -36,7 +37,7 @@ std::optional<Finding> idle_nodes(const Evidence& evidence) {
       fmt::format(
           "The job left {} of its {} nodes idle ({}). Only a program made for several nodes, started with "
           "srun or mpirun, can use them. Otherwise ask for fewer nodes, and fewer tasks to match.",
-          idle.size(), evidence.summary.nodes.size(), names_text(idle)),
+          idle.size(), evidence.summary.nodes.size(), some_of(idle, kFewNames)),
       {fmt::format("--nodes={}", busy)}};
 }
 

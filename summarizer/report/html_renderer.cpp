@@ -191,7 +191,7 @@ std::string to_html(std::span<const Document> documents) {
 {}</body>
 </html>
 )",
-                     escaped(names_text(titles)), kStyle, body);
+                     escaped(some_of(titles, kFewNames)), kStyle, body);
 }
 
 }  // namespace jobsum::report

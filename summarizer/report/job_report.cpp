@@ -78,7 +78,7 @@ std::string oom_text(const Summary& summary, double kills) {
     if (node.oom_kills > 0) nodes.push_back(name);
   }
   return fmt::format("{} {} killed for lack of memory{}", kills, kills == 1 ? "process" : "processes",
-                     nodes.empty() ? "" : ", on " + names_text(nodes));
+                     nodes.empty() ? "" : ", on " + some_of(nodes, kFewNames));
 }
 
 Facts overall_facts(const Run& run, const Summary& summary, const Efficiency& efficiency) {
@@ -102,8 +102,7 @@ Facts overall_facts(const Run& run, const Summary& summary, const Efficiency& ef
   if (totals.gpu_energy_joules) facts.push_back({"GPU Energy", energy_text(*totals.gpu_energy_joules)});
   if (summary.coverage || !efficiency.complete())
     facts.push_back({"Coverage", coverage_text(run, summary, efficiency)});
-  if (!summary.missing_nodes.empty())
-    facts.push_back({"Missing Nodes", names_text(summary.missing_nodes, 12)});
+  if (!summary.missing_nodes.empty()) facts.push_back({"Missing Nodes", some_of(summary.missing_nodes, 12)});
   return facts;
 }
 

@@ -2,10 +2,10 @@
 
 #include <fmt/chrono.h>
 #include <fmt/ranges.h>
-#include <openssl/evp.h>
 
 #include <algorithm>
 
+#include "jobsum/core/base64.hpp"
 #include "jobsum/core/error.hpp"
 #include "jobsum/core/text.hpp"
 
@@ -17,13 +17,6 @@ constexpr std::string_view kBoundary = "=_jobsum";
 constexpr std::size_t kLongestSubject = 900;
 constexpr std::size_t kLongestAddress = 254;
 
-std::string base64(std::string_view bytes) {
-  const std::vector<unsigned char> input(bytes.begin(), bytes.end());
-  std::vector<unsigned char> output(4 * (bytes.size() / 3 + 1) + 1);
-  const int length = EVP_EncodeBlock(output.data(), input.data(), static_cast<int>(input.size()));
-  return {output.begin(), output.begin() + length};
-}
-
 /// Plain where that is safe, so that people's filters keep working; otherwise as RFC 2047 has it.
 std::string subject_header(std::string_view subject) {
   std::string text = excerpt(subject, kLongestSubject);
@@ -31,10 +24,9 @@ std::string subject_header(std::string_view subject) {
   if (ascii && text.size() <= kLongestSubject && text.find("=?") == std::string::npos) return text;
   std::vector<std::string> words;
   for (std::string_view rest = text; !rest.empty();) {
-    std::size_t length = std::min<std::size_t>(39, rest.size());  // What fits a line of 76 characters.
-    while (length < rest.size() && (static_cast<unsigned char>(rest[length]) & 0xc0U) == 0x80) --length;
-    words.push_back("=?UTF-8?B?" + base64(rest.substr(0, length)) + "?=");
-    rest.remove_prefix(length);
+    const std::string_view word = whole_characters(rest, 39);  // What fits a line of 76 characters.
+    words.push_back("=?UTF-8?B?" + to_base64(word) + "?=");
+    rest.remove_prefix(word.size());
   }
   return fmt::format("{}", fmt::join(words, "\n "));
 }
@@ -54,7 +46,7 @@ std::string part(std::string_view type, std::string_view content) {
   std::string text =
       fmt::format("Content-Type: text/{}; charset=utf-8\nContent-Transfer-Encoding: base64\n\n", type);
   for (std::size_t at = 0; at < canonical.size(); at += kBytesPerLine)
-    text += base64(canonical.substr(at, kBytesPerLine)) + '\n';
+    text += to_base64(canonical.substr(at, kBytesPerLine)) + '\n';
   return text;
 }
 

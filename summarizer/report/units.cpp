@@ -1,10 +1,9 @@
 #include "units.hpp"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>
-#include <span>
 
 #include "jobsum/core/time.hpp"
 
@@ -34,12 +33,6 @@ std::string energy_text(double joules) {
 
 std::string count_text(double count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-std::string names_text(const std::vector<std::string>& names, std::size_t most) {
-  const auto shown = std::span(names).first(std::min(most, names.size()));
-  const std::string rest = names.size() > most ? fmt::format(" and {} more", names.size() - most) : "";
-  return fmt::format("{}{}", fmt::join(shown, ", "), rest);
 }
 
 }  // namespace jobsum::report

@@ -9,6 +9,8 @@ namespace jobsum::report {
 
 inline constexpr double kMegabyte = 0x1p20;
 inline constexpr double kGigabyte = 0x1p30;
+/// How many names a sentence lists before it only counts the rest.
+inline constexpr std::size_t kFewNames = 4;
 
 /// In powers of 1024, as Slurm counts: "845.9MB", "64GB".
 [[nodiscard]] std::string size_text(Figure bytes);
@@ -18,8 +20,6 @@ inline constexpr double kGigabyte = 0x1p30;
 [[nodiscard]] std::string energy_text(double joules);
 /// "1 node", "2 nodes".
 [[nodiscard]] std::string count_text(double count, std::string_view noun);
-/// The first few, and how many more there are.
-[[nodiscard]] std::string names_text(const std::vector<std::string>& names, std::size_t most = 4);
 
 [[nodiscard]] inline Figure divided(Figure amount, Figure parts) {
   return amount && parts > 0 ? Figure(*amount / *parts) : std::nullopt;
