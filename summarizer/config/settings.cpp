@@ -120,7 +120,7 @@ std::string read_configuration(const fs::path& file) {
 std::optional<fs::path> ConfigLocation::find() const {
   if (!given.empty()) return given;
   if (const char* named = std::getenv("JOBSUM_CONFIG"); named != nullptr && *named != '\0') return named;
-  for (const fs::path& usual : {slurm_conf.parent_path() / "jobsum.toml", fs::path(kSystemFile)}) {
+  for (const fs::path& usual : {beside_slurm_conf(), fs::path(kSystemFile)}) {
     std::error_code unreadable;
     if (usual.has_parent_path() && fs::exists(usual, unreadable)) return usual;
   }
@@ -130,8 +130,8 @@ std::optional<fs::path> ConfigLocation::find() const {
 Settings load_settings(const ConfigLocation& location) {
   const auto file = location.find();
   if (!file) {
-    throw Error(fmt::format("there is no configuration at {} or {}",
-                            (location.slurm_conf.parent_path() / "jobsum.toml").string(), kSystemFile),
+    throw Error(fmt::format("there is no configuration at {} or {}", location.beside_slurm_conf().string(),
+                            kSystemFile),
                 Hint{R"(create one with the two lines [prometheus] and url = "http://HOST:9090")"});
   }
   return parse_settings(read_configuration(*file), *file);

@@ -58,9 +58,7 @@ void halve_nodes(Summary& summary) {
   std::array<std::size_t, 3> seen{};
   std::erase_if(summary.nodes, [&](const auto& entry) {
     const Node& node = entry.second;
-    const bool has_gpu =
-        std::ranges::any_of(node.gpus, [](const auto& gpu) { return gpu.second.complete(); });
-    return seen.at(node.complete() ? 0 : 1 + static_cast<int>(has_gpu))++ % 2 == 1;
+    return seen.at(node.complete() ? 0 : 1 + static_cast<int>(node.has_complete_gpu()))++ % 2 == 1;
   });
   std::size_t missing = 0;
   std::erase_if(summary.missing_nodes, [&](const std::string&) { return missing++ % 2 == 1; });

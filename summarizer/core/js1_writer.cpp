@@ -180,9 +180,7 @@ class DocumentWriter {
 
 bool can_encode(const Summary& summary) {
   return std::ranges::any_of(summary.nodes, [](const auto& entry) {
-    const Node& node = entry.second;
-    return node.complete() ||
-           std::ranges::any_of(node.gpus, [](const auto& gpu) { return gpu.second.complete(); });
+    return entry.second.complete() || entry.second.has_complete_gpu();
   });
 }
 

@@ -32,8 +32,7 @@ Result check_configuration(const ConfigLocation& location, std::optional<Setting
   if (!file) {
     return {Status::failed,
             "there is none",
-            fmt::format("create {} with your server's URL",
-                        (location.slurm_conf.parent_path() / "jobsum.toml").string()),
+            fmt::format("create {} with your server's URL", location.beside_slurm_conf().string()),
             {"[prometheus]", R"(url = "http://127.0.0.1:9090")"}};
   }
   if (access(file->c_str(), R_OK) != 0 && errno == EACCES)

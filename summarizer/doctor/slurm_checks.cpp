@@ -98,8 +98,7 @@ Result check_summaries(std::span<const Run> recent, Milliseconds wait_for_sample
 Result check_other_comments(std::span<const Run> recent) {
   std::vector<const Run*> others;
   for (const Run& run : recent) {
-    const Kind kind = js1::Comment(run.comment).kind;
-    if (kind == Kind::foreign || kind == Kind::damaged) others.push_back(&run);
+    if (js1::Comment(run.comment).is_foreign()) others.push_back(&run);
   }
   if (others.empty()) return {Status::ok, "no other tool uses AdminComment"};
   return {

@@ -18,8 +18,6 @@ struct Snapshot::Families {
 };
 
 Snapshot::Snapshot() : families_(std::make_unique<Families>()) {}
-Snapshot::Snapshot(Snapshot&& other) noexcept = default;
-Snapshot& Snapshot::operator=(Snapshot&& other) noexcept = default;
 Snapshot::~Snapshot() = default;
 
 void Snapshot::add(const Metric& metric, const Labels& labels, std::optional<double> value) {

@@ -12,19 +12,15 @@ namespace {
 
 using Kind = js1::Comment::Kind;
 
-bool is_foreign(const js1::Comment& comment) {
-  return comment.kind == Kind::foreign || comment.kind == Kind::damaged;
-}
-
 Outcome outcome_of_leaving(const js1::Comment& comment) {
-  return is_foreign(comment) ? Outcome::foreign : Outcome::already_stored;
+  return comment.is_foreign() ? Outcome::foreign : Outcome::already_stored;
 }
 
 bool has_room(const Run& run, const js1::Comment& comment, const Policy& policy) {
   if (!run.start || !run.end) return false;
   if (comment.kind == Kind::empty) return true;
   if (is_short(run, policy.scrape_interval)) return false;  // A marker replaces nothing.
-  if (is_foreign(comment))
+  if (comment.is_foreign())
     return policy.replace_foreign_comments || (policy.force && comment.kind == Kind::damaged);
   return comment.kind != Kind::summary ||
          (!comment.summary.from_later_release && (policy.force || comment.summary.partial()));
@@ -42,7 +38,7 @@ void judge_summary(Verdict& verdict, const js1::Comment& old, Summary summary, c
     const double before = old.summary.coverage.value_or(1);
     if (policy.force ? summary.coverage < before : summary.coverage <= before) return;
   }
-  summary.replaced_comment = is_foreign(old) ? verdict.run.comment : old.summary.replaced_comment;
+  summary.replaced_comment = old.is_foreign() ? verdict.run.comment : old.summary.replaced_comment;
   try {
     std::string token = js1::encode(summary);
     if (token == verdict.run.comment) return;

@@ -39,8 +39,7 @@ std::optional<Finding> timed_out(const Run& run) {
   return Finding{"timeout",
                  Tone::alarm,
                  "The job was stopped at its time limit. Ask for more time if the partition allows it, or "
-                 "save checkpoints "
-                 "and go on in another job.",
+                 "save checkpoints and go on in another job.",
                  {time_option(round_time(to_seconds(*run.time_limit) * kGrowth))}};
 }
 
@@ -129,7 +128,7 @@ class Adviser {
     add(gpus);
     auto cpus = judge_cpus(evidence);
     const bool per_cpu = run.asked.memory == Submission::Memory::per_cpu;
-    const bool cores_change = cpus && !cpus->options.empty() && enabled(*cpus);
+    const bool cores_change = cpus && !cpus->options.empty() && settings_.enables(cpus->kind);
     // With memory by the core, fewer cores would silently mean less memory.
     if (cores_change && per_cpu && memory_per_node(run))
       cpus->options.push_back(memory_option(*memory_per_node(run)));
@@ -145,12 +144,8 @@ class Adviser {
     if (!settings_.rules_file.empty()) apply_site_rules(evidence, advice_);
   }
 
-  [[nodiscard]] bool enabled(const Finding& finding) const {
-    return std::ranges::count(settings_.disabled, finding.kind) == 0;
-  }
-
   void add(const std::optional<Finding>& finding) {
-    if (finding && enabled(*finding)) advice_.findings.push_back(*finding);
+    if (finding && settings_.enables(finding->kind)) advice_.findings.push_back(*finding);
   }
 
   const AdviceSettings& settings_;

@@ -93,7 +93,7 @@ void size_memory_and_cores(const Needs& needs, const Run& run, const AdviceSetti
   const double cores = cores_for(needs.busy_cpus, settings);
   // Only beside --mem, since memory by the core would shrink with the cores.
   if (measured && !needs.has_gpus && run.nodes.size() == 1 && may_free_memory(run, settings) &&
-      cores < chosen_cpus(run) && std::ranges::count(settings.disabled, findings.back().kind) == 0) {
+      cores < chosen_cpus(run) && settings.enables(findings.back().kind)) {
     findings.push_back({"low_cpu", Tone::warning,
                         fmt::format("No task kept more than {:.1f} of its {} cores busy. If it is a program "
                                     "of several tasks, as with MPI, lower --ntasks instead.",
@@ -125,9 +125,7 @@ Advice advise_array(std::span<const Job> tasks, const AdviceSettings& settings) 
   }
   size_time(needs, advice.findings);
   size_memory_and_cores(needs, *example, settings, advice.findings);
-  std::erase_if(advice.findings, [&](const Finding& finding) {
-    return std::ranges::count(settings.disabled, finding.kind) > 0;
-  });
+  std::erase_if(advice.findings, [&](const Finding& finding) { return !settings.enables(finding.kind); });
   if (needs.unmeasured > 0) {
     advice.withheld = fmt::format("Memory and cores are not sized, for want of complete figures from {}.",
                                   count_text(needs.unmeasured, "task"));

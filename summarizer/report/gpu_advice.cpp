@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "judges.hpp"
-#include "sections.hpp"
 #include "units.hpp"
 
 namespace jobsum::report {

@@ -22,7 +22,7 @@ Efficiency::Efficiency(const Run& run, const Summary& summary)
     for (const auto& [id, gpu] : node.gpus) gpu_gaps = gpu_gaps || gpu.coverage.value_or(1) < 1;
   }
   gpus = std::max({run.allocation.gpus.value_or(0), summary.gpus, listed_gpus});
-  const auto nodes = static_cast<double>(std::max(run.nodes.size(), summary.nodes.size()));
+  nodes = static_cast<double>(std::max(run.nodes.size(), summary.nodes.size()));
   saw_all_nodes = !node_gaps && totals.nodes >= nodes && cpu_percent;
   saw_all_gpus = !gpu_gaps && totals.gpus.value_or(0) >= std::max(gpus, static_cast<int>(shares_gpus));
   // A summary that was shrunk no longer says where its gaps are.
@@ -35,6 +35,13 @@ Efficiency::Efficiency(const Run& run, const Summary& summary)
   Figure peak = cpu_percent;
   for (const Figure& span : summary.timeline.cpu) peak = std::max(peak, span);
   peak_busy_cpus = *peak / 100 * *totals.cpus;
+}
+
+Figure idle_tail_seconds(Figure idle_at_end_seconds, Figure utilization_percent, double run_seconds) {
+  // Most programs spend their last moments on writing results.
+  const bool notable = idle_at_end_seconds >= std::max(120.0, run_seconds / 20);
+  return notable && idle_at_end_seconds < run_seconds && utilization_percent > 0 ? idle_at_end_seconds
+                                                                                 : std::nullopt;
 }
 
 }  // namespace jobsum::report

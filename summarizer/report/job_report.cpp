@@ -62,10 +62,9 @@ Tone tone_of(const Advice& advice, std::initializer_list<std::string_view> kinds
   return tone;
 }
 
-std::string coverage_text(const Run& run, const Summary& summary, const Efficiency& efficiency) {
+std::string coverage_text(const Summary& summary, const Efficiency& efficiency) {
   std::string text =
-      fmt::format("{} of {}", efficiency.totals.nodes.value_or(0),
-                  count_text(static_cast<double>(std::max(run.nodes.size(), summary.nodes.size())), "node"));
+      fmt::format("{} of {}", efficiency.totals.nodes.value_or(0), count_text(efficiency.nodes, "node"));
   if (efficiency.gpus > 0)
     text += fmt::format(", {} of {}", efficiency.totals.gpus.value_or(0), count_text(efficiency.gpus, "GPU"));
   if (summary.coverage) text += fmt::format(", {} of the run", percent_text(percent(summary.coverage, 1)));
@@ -101,7 +100,7 @@ Facts overall_facts(const Run& run, const Summary& summary, const Efficiency& ef
     facts.push_back({"GPU SM Use", percent_text(totals.gpu_sm_activity_percent)});
   if (totals.gpu_energy_joules) facts.push_back({"GPU Energy", energy_text(*totals.gpu_energy_joules)});
   if (summary.coverage || !efficiency.complete())
-    facts.push_back({"Coverage", coverage_text(run, summary, efficiency)});
+    facts.push_back({"Coverage", coverage_text(summary, efficiency)});
   if (!summary.missing_nodes.empty()) facts.push_back({"Missing Nodes", some_of(summary.missing_nodes, 12)});
   return facts;
 }

@@ -52,11 +52,4 @@ Section advice_section(const Advice& advice, const AdviceSettings& settings) {
   return section;
 }
 
-Figure idle_tail_seconds(Figure idle_at_end_seconds, Figure utilization_percent, double run_seconds) {
-  // Most programs spend their last moments on writing results.
-  const bool notable = idle_at_end_seconds >= std::max(120.0, run_seconds / 20);
-  return notable && idle_at_end_seconds < run_seconds && utilization_percent > 0 ? idle_at_end_seconds
-                                                                                 : std::nullopt;
-}
-
 }  // namespace jobsum::report

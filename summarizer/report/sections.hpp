@@ -13,9 +13,4 @@ namespace jobsum::report {
 /// The figures of each node and GPU.
 [[nodiscard]] Section detail_section(const Summary& summary, const Efficiency& efficiency, Layout layout);
 
-/// For how long the GPU has been idle at the run's end, if that is long enough to mention and it had worked
-/// before.
-[[nodiscard]] Figure idle_tail_seconds(Figure idle_at_end_seconds, Figure utilization_percent,
-                                       double run_seconds);
-
 }  // namespace jobsum::report

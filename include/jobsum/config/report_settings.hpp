@@ -1,4 +1,5 @@
 #pragma once
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <map>
@@ -37,6 +38,10 @@ struct AdviceSettings {
   std::map<std::string, std::string> links;
   std::string help_url;
   std::filesystem::path rules_file;
+
+  [[nodiscard]] bool enables(const std::string& kind) const {
+    return std::ranges::count(disabled, kind) == 0;
+  }
 };
 
 struct MailSettings {

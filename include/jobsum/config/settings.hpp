@@ -61,6 +61,9 @@ struct ConfigLocation {
   std::filesystem::path given;
   std::filesystem::path slurm_conf;
 
+  [[nodiscard]] std::filesystem::path beside_slurm_conf() const {
+    return slurm_conf.parent_path() / "jobsum.toml";
+  }
   /// The file that was named, whether or not it exists, or else the first of the usual ones that does.
   [[nodiscard]] std::optional<std::filesystem::path> find() const;
 };

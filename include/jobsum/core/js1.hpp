@@ -31,6 +31,9 @@ struct Comment {
 
   explicit Comment(std::string_view text);
 
+  /// A damaged summary may be another tool's too.
+  [[nodiscard]] bool is_foreign() const { return kind == Kind::foreign || kind == Kind::damaged; }
+
   Kind kind = Kind::empty;
   Summary summary;
   /// Why it is damaged.

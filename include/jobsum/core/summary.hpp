@@ -1,4 +1,5 @@
 #pragma once
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -48,6 +49,9 @@ struct Node {
   /// It has all that other readers of JS1 need.
   [[nodiscard]] bool complete() const {
     return total_memory_bytes > 0 && cpus > 0 && used_memory_bytes && cpu_seconds;
+  }
+  [[nodiscard]] bool has_complete_gpu() const {
+    return std::ranges::any_of(gpus, [](const auto& entry) { return entry.second.complete(); });
   }
   bool operator==(const Node&) const = default;
 };

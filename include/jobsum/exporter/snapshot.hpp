@@ -35,12 +35,15 @@ class Label {
 
 using Labels = std::vector<Label>;
 
+[[nodiscard]] inline Labels joined(Labels labels, const Labels& more) {
+  labels.insert(labels.end(), more.begin(), more.end());
+  return labels;
+}
+
 /// The samples of one scrape, in any order.
 class Snapshot {
  public:
   Snapshot();
-  Snapshot(Snapshot&& other) noexcept;
-  Snapshot& operator=(Snapshot&& other) noexcept;
   ~Snapshot();
 
   /// An unknown value, or one that is not finite, adds no sample. The caller adds each series once.

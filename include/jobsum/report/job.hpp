@@ -15,6 +15,7 @@ struct Efficiency {
   Totals totals;
   double seconds = 0;
   /// How many the run had.
+  double nodes = 0;
   int gpus = 0;
   bool shares_gpus = false;
   Figure cpu_percent;
@@ -32,6 +33,10 @@ struct Efficiency {
   [[nodiscard]] bool has_gpus() const { return gpus > 0 || shares_gpus; }
   [[nodiscard]] bool complete() const { return saw_all_nodes && saw_all_gpus; }
 };
+
+/// For how long a GPU that had worked was idle at the run's end, if that is long enough to mention.
+[[nodiscard]] Figure idle_tail_seconds(Figure idle_at_end_seconds, Figure utilization_percent,
+                                       double run_seconds);
 
 /// All that is known of one run.
 struct Job {

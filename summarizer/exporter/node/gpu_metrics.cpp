@@ -10,11 +10,6 @@ constexpr Metric kLastError{"nvidia_gpu_last_error",
 constexpr Metric kJobId{"nvidia_gpu_jobId", "The id of the job that holds it."};
 constexpr Metric kJobUid{"nvidia_gpu_jobUid", "The user id of the job that holds it."};
 
-Labels joined(Labels labels, const Labels& more) {
-  labels.insert(labels.end(), more.begin(), more.end());
-  return labels;
-}
-
 void add_values(const GpuValues& values, const Labels& labels, Snapshot& snapshot) {
   for (const GpuValue& each : values) snapshot.add(each.metric, joined(labels, each.labels), each.value);
 }

@@ -87,18 +87,14 @@ constexpr NodeMetrics kWholeCluster{{"slurm_cluster_nodes", "Nodes in that state
 
 void count_state_and_gpus(Totals& totals, const slurm::ClusterNode& node, const Labels& place,
                           const NodeMetrics& metrics) {
-  const auto with = [&](const Labels& more) {
-    Labels labels = place;
-    labels.insert(labels.end(), more.begin(), more.end());
-    return labels;
-  };
-  totals.add(with(state_labels(node.state)), {{metrics.nodes, 1}});
+  totals.add(joined(place, state_labels(node.state)), {{metrics.nodes, 1}});
   for (const auto& [type, count] : node.gpus) {
-    if (count > 0) totals.add(with({{"type", type}}), {{metrics.gpus, count}, {metrics.allocated_gpus, 0}});
+    if (count > 0)
+      totals.add(joined(place, {{"type", type}}), {{metrics.gpus, count}, {metrics.allocated_gpus, 0}});
   }
   // Slurm also lists "gpu:0" as in use on nodes that have none.
   for (const auto& [type, count] : node.allocated_gpus)
-    totals.add(with({{"type", type}}), {{metrics.allocated_gpus, unless_zero(count)}});
+    totals.add(joined(place, {{"type", type}}), {{metrics.allocated_gpus, unless_zero(count)}});
 }
 
 void count_in_partition(Totals& totals, const slurm::ClusterNode& node, const std::string& partition,

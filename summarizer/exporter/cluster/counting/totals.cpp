@@ -20,8 +20,7 @@ void Totals::add(const Labels& labels, std::initializer_list<Term> terms) {
 
 void Totals::write(Snapshot& snapshot, const Label& cluster) const {
   for (const auto& [own, sums] : sums_) {
-    Labels labels{cluster};
-    labels.insert(labels.end(), own.begin(), own.end());
+    const Labels labels = joined({cluster}, own);
     for (const Term& sum : sums) snapshot.add(sum.metric, labels, sum.value);
   }
 }
