@@ -22,13 +22,14 @@ namespace jobsum::doctor {
 [[nodiscard]] Result check_cluster_label(Metrics& metrics, const slurm::Controller& controller);
 [[nodiscard]] Result check_nodes(Metrics& metrics, const slurm::Controller& controller);
 [[nodiscard]] Result check_job_series(Metrics& metrics, std::span<const Run> recent,
-                                      const slurm::Controller* controller);
+                                      const slurm::Controller& controller);
 [[nodiscard]] Result check_gpu_series(Metrics& metrics, std::span<const Run> recent,
                                       const slurm::Controller& controller);
 /// `metrics` is null if Prometheus cannot be asked.
 [[nodiscard]] Result check_tres(Metrics* metrics, const slurm::Controller& controller);
 
 // slurm_checks.cpp
+/// The latest that started and ended, newest first.
 [[nodiscard]] std::vector<Run> recent_runs(JobStore& store);
 [[nodiscard]] Result check_cgroups(const slurm::Controller& controller, bool has_job_series);
 [[nodiscard]] Result check_right_to_write(const std::string& cluster);

@@ -1,5 +1,5 @@
+#include "causes.hpp"
 #include "checks.hpp"
-#include "missing_samples.hpp"
 
 namespace jobsum::doctor {
 
@@ -38,7 +38,7 @@ std::vector<Check> check_cluster(const ConfigLocation& config) {
   const bool job_series = with_server("dialects", false, [&] { return check_dialects(*metrics); });
   with_server("cluster label", true, [&] { return check_cluster_label(*metrics, controller); });
   with_server("nodes", true, [&] { return check_nodes(*metrics, controller); });
-  with_server("job series", true, [&] { return check_job_series(*metrics, recent, &controller); });
+  with_server("job series", true, [&] { return check_job_series(*metrics, recent, controller); });
   with_server("GPU series", true, [&] { return check_gpu_series(*metrics, recent, controller); });
 
   // Some exporters do without cgroups, so their lack counts only where nothing else explains missing series.

@@ -4,7 +4,6 @@
 #include "jobsum/core/js1.hpp"
 #include "jobsum/pipeline/summarize.hpp"
 #include "jobsum/prometheus/selectors.hpp"
-#include "jobsum/prometheus/source.hpp"
 #include "missing_samples.hpp"
 
 namespace jobsum::doctor {
@@ -118,8 +117,7 @@ Result list_queries(Metrics& metrics, const Run& run) {
     if (kind == DeviceKind::gpu && !run.allocation.may_have_gpus()) continue;
     std::vector<Candidate> candidates = metrics.candidates(kind, run.window());
     const auto selector = [&](const Candidate& each) {
-      return each.dialect->owner ? owner_selector(*each.dialect->owner, ids)
-                                 : dialect_selector(*each.dialect, each.dialect->metrics(), ids);
+      return job_selector(*each.dialect, each.dialect->metrics(), ids);
     };
     const auto served = std::ranges::find_if(candidates, [&](const Candidate& each) {
       return !metrics.api.label_values(kMetricLabel, selector(each), run.window()).empty();
@@ -158,11 +156,8 @@ std::vector<Check> check_job(const ConfigLocation& config, const std::string& cl
   Summary summary;
   const bool read = findings.add("prometheus", [&] {
     Result result = check_server(metrics);
-    if (result.status != Status::ok) return result;
-    Source source(*settings, metrics.site);
-    const Reduction reduction = summarize(source, std::array<const Run*, 1>{&run}).front();
-    if (reduction.failure) throw Error(*reduction.failure);
-    summary = reduction.summary.value_or(Summary());
+    if (result.status == Status::ok)
+      summary = summaries_of(std::array<const Run*, 1>{&run}, *settings, metrics.site).front();
     return result;
   });
   if (!read) return findings.take();

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "jobsum/pipeline/summarize.hpp"
 #include "jobsum/prometheus/cluster_rule.hpp"
 #include "jobsum/prometheus/node_names.hpp"
 #include "jobsum/prometheus/selectors.hpp"
+#include "jobsum/prometheus/source.hpp"
 
 namespace jobsum::doctor {
 namespace {
@@ -17,6 +19,8 @@ using namespace prometheus;
 constexpr Milliseconds kLongestTimeout = 15s;
 /// An exporter of jobs may have no series while its nodes are idle.
 constexpr auto kIdleTime = 24h;
+
+Window with_idle_time(const Window& window) { return {window.after - kIdleTime, window.until + kIdleTime}; }
 
 Settings impatient(Settings settings) {
   settings.server.timeout = std::min(settings.server.timeout, kLongestTimeout);
@@ -29,7 +33,7 @@ Metrics::Metrics(const Settings& configured, const std::string& cluster_name)
     : settings(impatient(configured)), cluster(cluster_name), api(settings.server), site(cluster_name) {}
 
 const std::set<std::string>& Metrics::metric_names(const Window& window) {
-  const Window wide{window.after - kIdleTime, window.until + kIdleTime};
+  const Window wide = with_idle_time(window);
   if (!names_window_ || names_window_->joined(window) != names_window_) {
     const std::vector<std::string> names = api.label_values(kMetricLabel, {}, wide);
     names_ = {names.begin(), names.end()};
@@ -92,10 +96,9 @@ bool Metrics::is_foreign(const Series& series) {
 Selector Metrics::up_selector(DeviceKind kind, const Window& window) {
   std::vector<std::string> metrics;
   for (const Candidate& candidate : candidates(kind, window)) metrics.push_back(candidate.metric);
-  Selector selector{{std::string(kMetricLabel), "up"}};
+  Selector selector = any_target();
   if (metrics.empty()) return selector;
-  const auto jobs = api.label_values("job", {metric_matcher(metrics)},
-                                     {window.after - kIdleTime, window.until + kIdleTime});
+  const auto jobs = api.label_values("job", {metric_matcher(metrics)}, with_idle_time(window));
   if (!jobs.empty()) selector.push_back({"job", any_of(jobs)});
   return selector;
 }
@@ -106,8 +109,7 @@ Targets Metrics::targets(DeviceKind kind, std::span<const std::string> nodes, co
                   to_promql(up_selector(kind, window)), std::max(window.length(), 1ms).count()),
       window.until);
   Targets targets;
-  const Selector any_target{{std::string(kMetricLabel), "up"}};
-  targets.any = !series.empty() || !groups(any_target, {}, window).empty();
+  targets.any = !series.empty() || !groups(any_target(), {}, window).empty();
   std::erase_if(series, [&](const Series& each) { return each.samples.empty() || is_foreign(each); });
   const std::vector<std::string> names = nodes_of(series, nodes);
   for (std::size_t i = 0; i < series.size(); ++i) {
@@ -125,8 +127,20 @@ Targets Metrics::targets(DeviceKind kind, std::span<const std::string> nodes, co
   return targets;
 }
 
-const std::string& job_label_of(const Dialect& dialect) {
-  return dialect.owner ? dialect.owner->job_label : dialect.job_label;
+std::vector<Summary> summaries_of(std::span<const Run* const> runs, const Settings& settings, Site& site) {
+  Source source(settings, site);
+  std::vector<Summary> found;
+  for (const Reduction& reduction : summarize(source, runs)) {
+    if (reduction.failure) throw Error(*reduction.failure);
+    found.push_back(reduction.summary.value_or(Summary()));
+  }
+  return found;
+}
+
+Selector any_target() { return {{std::string(kMetricLabel), "up"}}; }
+
+Selector job_selector(const Dialect& dialect, std::span<const std::string> metrics, const std::string& ids) {
+  return dialect.owner ? owner_selector(*dialect.owner, ids) : dialect_selector(dialect, metrics, ids);
 }
 
 }  // namespace jobsum::doctor

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "jobsum/core/summary.hpp"
 #include "jobsum/prometheus/api.hpp"
 #include "jobsum/slurm/accounting.hpp"
 
@@ -65,7 +66,15 @@ class Metrics {
   std::set<std::string> names_;
 };
 
-/// The job label of the dialect's own series or, if it has an owner metric, of that.
-[[nodiscard]] const std::string& job_label_of(const Dialect& dialect);
+/// Empty for a run without samples. Throws Error if one cannot be summarized.
+[[nodiscard]] std::vector<Summary> summaries_of(std::span<const Run* const> runs, const Settings& settings,
+                                                Site& site);
+
+/// Every `up` series.
+[[nodiscard]] prometheus::Selector any_target();
+
+/// The series that name those jobs: the dialect's owner metric if it has one, and otherwise those metrics.
+[[nodiscard]] prometheus::Selector job_selector(const Dialect& dialect, std::span<const std::string> metrics,
+                                                const std::string& ids);
 
 }  // namespace jobsum::doctor

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "causes.hpp"
 #include "jobsum/prometheus/selectors.hpp"
 
 namespace jobsum::doctor {
@@ -10,7 +11,6 @@ namespace {
 
 using namespace prometheus;
 
-constexpr std::array kCgroupSettings{"TaskPlugin", "ProctrackType", "JobAcctGatherType"};
 /// A clock that is wrong by a time zone is wrong by less.
 constexpr auto kLargestSkew = 24h;
 /// A question about other jobs' series need not span a long run, or all of a wide one.
@@ -48,10 +48,8 @@ class Inquiry {
   /// The job's series within the window, whatever their cluster and node.
   std::vector<Series> job_series(const Candidate& candidate, const Window& window) {
     const Dialect& dialect = *candidate.dialect;
-    if (job_label_of(dialect).empty()) return {};
-    const std::string ids = id_pattern(std::array{&run_});
-    return metrics_.groups(dialect.owner ? owner_selector(*dialect.owner, ids)
-                                         : dialect_selector(dialect, {&candidate.metric, 1}, ids),
+    if ((dialect.owner ? dialect.owner->job_label : dialect.job_label).empty()) return {};
+    return metrics_.groups(job_selector(dialect, {&candidate.metric, 1}, id_pattern(std::array{&run_})),
                            metrics_.place_labels(dialect), window);
   }
 
@@ -126,7 +124,7 @@ class Inquiry {
               "check that the exporter runs there, and that its samples reach the server"};
     }
     const Instant now = current_time();
-    if (metrics_.groups({{std::string(kMetricLabel), "up"}}, {}, {now - 5min, now}).empty()) {
+    if (metrics_.groups(any_target(), {}, {now - 5min, now}).empty()) {
       return *unscraped({{}, {}, {nodes_.begin(), nodes_.end()}, {}, false}, kind_, run_.cluster);
     }
     return {Status::failed,
@@ -170,14 +168,13 @@ class Inquiry {
     const std::string settings =
         controller_ != nullptr ? fmt::format(" ({})", cgroup_settings(*controller_)) : "";
     if (!sees_other_jobs && controller_ != nullptr && !makes_cgroups(*controller_)) {
-      return {Status::failed, fmt::format("{}; Slurm makes no cgroups for jobs{}", seen, settings),
-              "set these in slurm.conf, and restart Slurm's daemons", cgroup_lines()};
+      return turn_on_cgroups(Status::failed,
+                             fmt::format("{}; Slurm makes no cgroups for jobs{}", seen, settings));
     }
     return {Status::failed,
             fmt::format("{}; the exporter misses Slurm's cgroups, or no step ran there{}", seen, settings),
             "while a job runs, see on its node where they are, and use an exporter that reads that layout: "
-            "some miss slurm_<node>, "
-            "<node>_slurmstepd.scope, or folders named by a SLUID",
+            "some miss slurm_<node>, <node>_slurmstepd.scope, or folders named by a SLUID",
             {"find /sys/fs/cgroup -maxdepth 4 -path '*slurm*' -type d"}};
   }
 
@@ -214,68 +211,6 @@ class Inquiry {
 Result explain_missing(Metrics& metrics, const Run& run, std::span<const std::string> nodes, DeviceKind kind,
                        const slurm::Controller* controller) {
   return Inquiry(metrics, run, nodes, kind, controller).conclude();
-}
-
-std::optional<Result> unscraped(const Targets& targets, DeviceKind kind, const std::string& cluster) {
-  const std::string_view exporter = kind == DeviceKind::gpu ? "GPU exporter" : "exporter";
-  std::vector<std::string> causes;
-  Result result{Status::failed, {}};
-  if (!targets.down.empty()) {
-    std::vector<std::string> instances;
-    for (const auto& [node, own] : targets.down) instances.push_back(own.front());
-    causes.push_back(fmt::format("the target is down at {}", some_of(instances)));
-    result.fix = fmt::format("start the {} there, and open its port to Prometheus", exporter);
-    result.lines.push_back(fmt::format("curl http://{}/metrics", instances.front()));
-  }
-  if (!targets.absent.empty()) {
-    causes.push_back(fmt::format("Prometheus has no target for {}{}", some_of(targets.absent),
-                                 targets.strangers.empty() ? ""
-                                                           : fmt::format(" (Slurm knows no node as {})",
-                                                                         some_of(targets.strangers, 3))));
-    result.fix += fmt::format(
-        "{}add each node's {} to static_configs in prometheus.yml, under its Slurm name, and reload",
-        result.fix.empty() ? "" : "; ", exporter);
-    result.lines.push_back(fmt::format(R"(- {{targets: ["{}:{}"], labels: {{cluster: {}}}}})",
-                                       targets.absent.front(), kind == DeviceKind::gpu ? 9445 : 9306,
-                                       cluster));
-  }
-  if (causes.empty()) return std::nullopt;
-  result.seen = fmt::format("not scraped: {}", fmt::join(causes, "; "));
-  return result;
-}
-
-Result no_gpu_ownership(const std::string& seen, const Dialect& dialect) {
-  Result result{Status::failed, seen + "; no ownership mapping ties the GPUs to the job",
-                "have a prolog tell the exporter which job holds each GPU, and an epilog take that back"};
-  if (dialect.name.starts_with("princeton")) {
-    result.lines = {
-        R"(for gpu in ${CUDA_VISIBLE_DEVICES//,/ }; do echo "$SLURM_JOB_ID $SLURM_JOB_UID" >/run/gpustat/$gpu; done)"};
-  } else if (dialect.name == "dcgm") {
-    result.lines = {
-        "dcgm-exporter --hpc-job-mapping-dir=/run/dcgm-jobs",
-        R"(for gpu in ${CUDA_VISIBLE_DEVICES//,/ }; do echo "$SLURM_JOB_ID" >>/run/dcgm-jobs/$gpu; done)"};
-  }
-  return result;
-}
-
-bool makes_cgroups(const slurm::Controller& controller) {
-  return std::ranges::any_of(std::array{"TaskPlugin", "JobAcctGatherType"}, [&](const char* name) {
-    return controller.setting(name).find("cgroup") != std::string::npos;
-  });
-}
-
-std::string cgroup_settings(const slurm::Controller& controller) {
-  std::vector<std::string> parts;
-  std::ranges::transform(kCgroupSettings, std::back_inserter(parts), [&](const char* name) {
-    const std::string value = controller.setting(name);
-    return fmt::format("{}={}", name, value.empty() ? "none" : value);
-  });
-  return fmt::format("{}", fmt::join(parts, ", "));
-}
-
-std::vector<std::string> cgroup_lines() {
-  return {"TaskPlugin=task/affinity,task/cgroup", "ProctrackType=proctrack/cgroup",
-          "JobAcctGatherType=jobacct_gather/cgroup"};
 }
 
 }  // namespace jobsum::doctor

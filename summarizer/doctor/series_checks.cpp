@@ -1,10 +1,10 @@
 #include <algorithm>
 
+#include "causes.hpp"
 #include "checks.hpp"
 #include "jobsum/core/text.hpp"
 #include "jobsum/pipeline/summarize.hpp"
 #include "jobsum/prometheus/selectors.hpp"
-#include "jobsum/prometheus/source.hpp"
 #include "missing_samples.hpp"
 
 namespace jobsum::doctor {
@@ -23,9 +23,7 @@ Window last_scrapes(const Metrics& metrics) {
 }
 
 bool ties_series_to_jobs(Metrics& metrics, const Candidate& candidate) {
-  const Dialect& dialect = *candidate.dialect;
-  const Selector any_job = dialect.owner ? owner_selector(*dialect.owner, ".+")
-                                         : dialect_selector(dialect, {&candidate.metric, 1}, ".+");
+  const Selector any_job = job_selector(*candidate.dialect, {&candidate.metric, 1}, ".+");
   return !metrics.api.label_values(kMetricLabel, any_job, last(24h)).empty();
 }
 
@@ -48,7 +46,7 @@ std::vector<std::pair<Candidate, Series>> series_on_nodes(Metrics& metrics, Devi
 
 /// Summarizes the latest runs that could have samples of that kind. Nothing if there is none.
 std::optional<Result> try_runs(Metrics& metrics, std::span<const Run> recent, DeviceKind kind,
-                               const slurm::Controller* controller) {
+                               const slurm::Controller& controller) {
   const bool gpu = kind == DeviceKind::gpu;
   std::vector<Run> runs;
   for (const Run& run : recent) {
@@ -62,18 +60,16 @@ std::optional<Result> try_runs(Metrics& metrics, std::span<const Run> recent, De
   if (runs.empty()) return std::nullopt;
   std::vector<const Run*> pointers;
   std::ranges::transform(runs, std::back_inserter(pointers), [](const Run& run) { return &run; });
-  Source source(metrics.settings, metrics.site);
   std::vector<const Run*> without;
-  const std::vector<Reduction> reductions = summarize(source, pointers);
+  const std::vector<Summary> summaries = summaries_of(pointers, metrics.settings, metrics.site);
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    if (reductions[i].failure) throw Error(*reductions[i].failure);
-    const Totals totals = reductions[i].summary.value_or(Summary()).totals();
+    const Totals totals = summaries[i].totals();
     if (!(gpu ? totals.gpus : totals.nodes)) without.push_back(pointers[i]);
   }
   if (without.empty())
     return Result{Status::ok,
                   fmt::format("found for each of the last {} {}runs", runs.size(), gpu ? "GPU " : "")};
-  Result result = explain_missing(metrics, *without.front(), without.front()->nodes, kind, controller);
+  Result result = explain_missing(metrics, *without.front(), without.front()->nodes, kind, &controller);
   result.seen = fmt::format("none for {} of the last {} {}runs; for job {}, {}", without.size(), runs.size(),
                             gpu ? "GPU " : "", to_string(without.front()->public_id), result.seen);
   if (without.size() < runs.size()) result.status = Status::warning;
@@ -132,13 +128,13 @@ Result check_nodes(Metrics& metrics, const slurm::Controller& controller) {
                       all ? "" : "; Slurm has the rest out of service")};
 }
 
-Result check_job_series(Metrics& metrics, std::span<const Run> recent, const slurm::Controller* controller) {
+Result check_job_series(Metrics& metrics, std::span<const Run> recent, const slurm::Controller& controller) {
   return try_runs(metrics, recent, DeviceKind::cgroup, controller)
       .value_or(Result{Status::skipped, "no job that was long enough to be sampled has ended lately"});
 }
 
 Result check_gpu_series(Metrics& metrics, std::span<const Run> recent, const slurm::Controller& controller) {
-  if (auto result = try_runs(metrics, recent, DeviceKind::gpu, &controller)) return *result;
+  if (auto result = try_runs(metrics, recent, DeviceKind::gpu, controller)) return *result;
   const auto series = series_on_nodes(metrics, DeviceKind::gpu, controller);
   if (series.empty()) return {Status::ok, "no GPU is exported, and no recent job had one"};
   const auto candidates = metrics.candidates(DeviceKind::gpu, last(1h));

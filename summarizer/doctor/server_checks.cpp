@@ -16,6 +16,11 @@ std::string seconds_text(Milliseconds time) {
   return fmt::format("{:g}s", std::round(to_seconds(time) * 10) / 10);
 }
 
+std::optional<Result> skip_if_forbidden(const std::filesystem::path& file) {
+  if (access(file.c_str(), R_OK) == 0 || errno != EACCES) return std::nullopt;
+  return Result{Status::skipped, fmt::format("you may not read {}", file.string())};
+}
+
 std::string server_kind(std::map<std::string, std::string> build) {
   if (build.contains("application")) return excerpt(build["application"] + " " + build["version"]);
   // Thanos answers as Prometheus does, and has not reached version 1. VictoriaMetrics gives a version at
@@ -35,8 +40,7 @@ Result check_configuration(const ConfigLocation& location, std::optional<Setting
             fmt::format("create {} with your server's URL", location.beside_slurm_conf().string()),
             {"[prometheus]", R"(url = "http://127.0.0.1:9090")"}};
   }
-  if (access(file->c_str(), R_OK) != 0 && errno == EACCES)
-    return {Status::skipped, fmt::format("you may not read {}", file->string())};
+  if (auto skipped = skip_if_forbidden(*file)) return *skipped;
   settings = load_settings(location);
   return {Status::ok, file->string()};
 }
@@ -46,8 +50,7 @@ Result check_server(Metrics& metrics) {
   std::vector secrets{server.key_file, server.password_file, server.bearer_token_file};
   for (const auto& [name, file] : server.header_files) secrets.push_back(file);
   for (const auto& file : secrets) {
-    if (access(file.c_str(), R_OK) != 0 && errno == EACCES)
-      return {Status::skipped, fmt::format("you may not read {}", file.string())};
+    if (auto skipped = skip_if_forbidden(file)) return *skipped;
   }
   std::ignore = metrics.api.evaluate("vector(1)", current_time());
   return {Status::ok, fmt::format("{} answers at {}", server_kind(metrics.api.status("buildinfo")),

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <fstream>
 
+#include "causes.hpp"
 #include "checks.hpp"
 #include "jobsum/core/js1.hpp"
 #include "jobsum/core/text.hpp"
 #include "jobsum/core/user.hpp"
-#include "missing_samples.hpp"
 
 namespace jobsum::doctor {
 namespace {
@@ -27,7 +27,6 @@ bool calls_jobstats(std::istream& script) {
 
 }  // namespace
 
-/// The latest that started and ended, newest first.
 std::vector<Run> recent_runs(JobStore& store) {
   const Instant now = current_time();
   std::vector<Run> runs;
@@ -46,8 +45,8 @@ Result check_cgroups(const slurm::Controller& controller, bool has_job_series) {
   if (makes_cgroups(controller)) return {Status::ok, cgroup_settings(controller)};
   if (has_job_series)
     return {Status::ok, "Slurm makes none, but the exporter does without: " + cgroup_settings(controller)};
-  return {Status::warning, "Slurm makes none for an exporter to read: " + cgroup_settings(controller),
-          "set these in slurm.conf, and restart Slurm's daemons", cgroup_lines()};
+  return turn_on_cgroups(Status::warning,
+                         "Slurm makes none for an exporter to read: " + cgroup_settings(controller));
 }
 
 Result check_right_to_write(const std::string& cluster) {
@@ -69,10 +68,11 @@ std::string privacy_note(const std::string& cluster) {
 }
 
 Result check_summaries(std::span<const Run> recent, Milliseconds wait_for_samples) {
+  const auto kind_of = [](const Run& run) { return js1::Comment(run.comment).kind; };
   std::map<Kind, int> counts;
   const Instant settled = current_time() - wait_for_samples;
   for (const Run& run : recent) {
-    if (!run.comment.empty() || *run.end < settled) ++counts[js1::Comment(run.comment).kind];
+    if (!run.comment.empty() || *run.end < settled) ++counts[kind_of(run)];
   }
   const int stored = counts[Kind::summary] + counts[Kind::short_run];
   const int ours = stored + counts[Kind::no_data] + counts[Kind::empty];
@@ -88,9 +88,8 @@ Result check_summaries(std::span<const Run> recent, Milliseconds wait_for_sample
   } else if (stored < kHealthyShare * ours) {
     result.status = Status::warning;
     result.fix = "ask why one of them had no data";
-    result.lines = {"jobsum doctor " + to_string(std::ranges::find_if(recent, [](const Run& run) {
-                                                   return js1::Comment(run.comment).kind == Kind::no_data;
-                                                 })->public_id)};
+    const auto example = std::ranges::find(recent, Kind::no_data, kind_of);
+    result.lines = {"jobsum doctor " + to_string(example->public_id)};
   }
   return result;
 }
