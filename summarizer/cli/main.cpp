@@ -168,7 +168,7 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what(), Hint{"see `jobsum --help`"});
   }
-  if (options.common.debug) log::enable_debug();
+  if (options.common.debug) log::set_level("debug");
   if (options.common.syslog) log::also_to_syslog();
 
   const std::string command =

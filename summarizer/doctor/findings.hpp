@@ -21,8 +21,7 @@ struct Result {
 
 class Findings {
  public:
-  /// Adds the check's result, or the Error that it throws as a failure. Returns whether it passed or only
-  /// warned.
+  /// Adds the check's result, or the Error that it throws as a failure. True if it passed or only warned.
   bool add(const std::string& name, const std::function<Result()>& check) {
     Result result;
     try {

@@ -118,8 +118,7 @@ Result check_nodes(Metrics& metrics, const slurm::Controller& controller) {
     return targets;
   };
   Targets targets = targets_in(last_scrapes(metrics));
-  // Samples may be late, or further apart than the setting says, so only a longer silence makes a target
-  // absent.
+  // Samples may be late, or further apart than the setting says, so only a longer silence counts.
   if (!targets.absent.empty()) targets = targets_in(last(5min));
   if (auto failure = unscraped(targets, DeviceKind::cgroup, metrics.cluster)) return *failure;
   const bool all = targets.up.size() == controller.nodes.size();

@@ -23,8 +23,7 @@ std::optional<Result> skip_if_forbidden(const std::filesystem::path& file) {
 
 std::string server_kind(std::map<std::string, std::string> build) {
   if (build.contains("application")) return excerpt(build["application"] + " " + build["version"]);
-  // Thanos answers as Prometheus does, and has not reached version 1. VictoriaMetrics gives a version at
-  // most.
+  // Thanos answers as Prometheus does, but is below version 1. VictoriaMetrics gives a version at most.
   if (build.contains("revision"))
     return (build["version"].starts_with("0.") ? "Thanos " : "Prometheus ") + excerpt(build["version"]);
   return "a server with Prometheus's API, such as VictoriaMetrics,";

@@ -45,10 +45,6 @@ Listener listen_on(const std::string& address) {
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
   if (host.empty()) host = has_ipv6() ? "::" : "0.0.0.0";
 
-  const auto failure = [&](const std::string& cause) {
-    return Error(fmt::format("cannot listen on {}: {}", address, cause),
-                 Hint{"stop the exporter that has the port, or change --web.listen-address"});
-  };
   addrinfo wanted{};
   wanted.ai_socktype = SOCK_STREAM;
   addrinfo* found = nullptr;
@@ -71,8 +67,10 @@ Listener listen_on(const std::string& address) {
   setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   if (chosen->ai_family == AF_INET6) setsockopt(listener.get(), IPPROTO_IPV6, IPV6_V6ONLY, &no, sizeof no);
   if (bind(listener.get(), chosen->ai_addr, chosen->ai_addrlen) != 0 ||
-      listen(listener.get(), SOMAXCONN) != 0)
-    throw failure(errno_text());
+      listen(listener.get(), SOMAXCONN) != 0) {
+    throw Error(fmt::format("cannot listen on {}: {}", address, errno_text()),
+                Hint{"stop the exporter that has the port, or change --web.listen-address"});
+  }
   std::string bound = bound_address(listener.get());
   return {std::move(listener), std::move(bound)};
 }

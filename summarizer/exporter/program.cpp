@@ -29,8 +29,7 @@ void add_common_flags(CLI::App& app, WebOptions& web, std::string& log_level) {
       ->capture_default_str();
 }
 
-/// Last word first, as CLI11 takes them. Go programs also take a long flag with one dash, and unit files say
-/// so.
+/// Last word first, as CLI11 takes them. Unit files for Go programs may give a long flag with one dash.
 std::vector<std::string> words_of(int argc, char** argv) {
   std::vector<std::string> words;
   for (int i = argc - 1; i > 0; --i) {

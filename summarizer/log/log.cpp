@@ -31,7 +31,6 @@ void info(std::string_view message) { write(spdlog::level::info, message); }
 void warning(std::string_view message) { write(spdlog::level::warn, message); }
 void error(std::string_view message) { write(spdlog::level::err, message); }
 
-void enable_debug() { logger().set_level(spdlog::level::debug); }
 void set_level(const std::string& name) { logger().set_level(spdlog::level::from_str(name)); }
 
 bool debug_enabled() { return logger().should_log(spdlog::level::debug); }

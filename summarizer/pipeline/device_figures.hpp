@@ -1,7 +1,6 @@
 #pragma once
 #include <algorithm>
 #include <cmath>
-#include <string>
 #include <variant>
 
 #include "jobsum/core/run.hpp"

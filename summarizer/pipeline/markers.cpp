@@ -21,8 +21,7 @@ bool may_yet_end(const Run& run, const Marker& marker) {
   return !run.end && run.start.value_or(Time{}) <= marker.left_at;
 }
 
-/// The node whose epilog leaves the marker for a run: its first, or the first of those that a resize took
-/// away.
+/// The node whose epilog leaves the marker for a run: its first, or the first that a resize took away.
 std::string_view elected_node(const Run& run, const Run* next) {
   if (run.state == State::resizing && next != nullptr) {
     const std::set<std::string_view> kept(next->nodes.begin(), next->nodes.end());

@@ -64,8 +64,7 @@ RunReducer::Chosen RunReducer::choose(const Hosts& hosts) const {
     (host.listed ? chosen : unlisted[best->first]).emplace(name, &best->second);
   }
   if (chosen.size() >= run_->nodes.size()) return chosen;
-  // An unknown host may be a node that another exporter has under its proper name, so exporters never mix
-  // here.
+  // An unknown host may be a node that another exporter has under its proper name, so exporters never mix.
   for (auto& [rank, strangers] : unlisted) {
     if (!chosen.empty() && ranks_of_listed != std::set{rank}) continue;
     if (run_->nodes.size() == 1 && strangers.size() == 1)

@@ -20,8 +20,7 @@ constexpr Seconds kLongestSweep = 15min;
 constexpr Seconds kBacklogTime = 5min;
 constexpr Milliseconds kAfterRing = 10ms;
 constexpr Milliseconds kLongestPause = 10s;
-/// In a burst, sweeps take about one part in this many of the time, unless that would delay a summary too
-/// long.
+/// In a burst, sweeps take about one part in this many of the time, with at most kLongestRest between.
 constexpr int kSweepShare = 50;
 constexpr Milliseconds kLongestRest = 750ms;
 /// Reviews of the last day take about one part in this many of the time.

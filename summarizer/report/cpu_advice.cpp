@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "jobsum/core/text.hpp"
 #include "judges.hpp"
@@ -57,8 +56,7 @@ std::optional<Finding> serial_code(const Evidence& evidence) {
       one_task_options(1)};
 }
 
-/// Sized for the busiest part of the run. Empty where Slurm's record does not tell how the cores were laid
-/// out.
+/// Sized for the busiest part of the run. Empty where Slurm's record does not tell the cores' layout.
 std::vector<std::string> fewer_cores(const Evidence& evidence) {
   const Run& run = evidence.run;
   const double tasks = std::max(1U, evidence.job.steps.most_tasks);

@@ -2,7 +2,8 @@
 #include <string>
 
 #include "jobsum/config/report_settings.hpp"
-#include "jobsum/report/job.hpp"
+#include "jobsum/core/run.hpp"
+#include "jobsum/core/summary.hpp"
 
 // What to ask Slurm for, given what was used.
 namespace jobsum::report {

@@ -67,8 +67,7 @@ struct Allocation {
   std::optional<int> gpus;
   /// It holds part of a GPU (gres/shard or gres/mps), which other jobs may use too.
   bool shares_gpus = false;
-  /// Before Slurm 24.11, a record can end before slurmctld has sent its start, and until then lists one node
-  /// only.
+  /// Before Slurm 24.11, a record can end before its start was sent, and until then lists one node only.
   std::size_t nodes = 0;
 
   [[nodiscard]] bool may_have_gpus() const { return gpus.value_or(1) > 0 || shares_gpus; }

@@ -9,8 +9,7 @@
 
 namespace jobsum {
 
-/// Makes it with that mode if it is not there. Throws Error if it is a link, or anyone else could write to
-/// it.
+/// Makes it with that mode if it is not there. Throws Error if it is a link, or others could write to it.
 [[nodiscard]] inline Descriptor open_own_folder(const std::filesystem::path& path, mode_t mode) {
   const bool made = mkdir(path.c_str(), mode) == 0;
   if (!made && errno != EEXIST) {

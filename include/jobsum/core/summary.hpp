@@ -41,8 +41,7 @@ struct Node {
   Figure coverage;
   /// The kernel's own, which counts the page cache.
   Figure peak_memory_bytes;
-  /// Only where there were any: one that ends the job comes after the last sample, so none seen proves
-  /// nothing.
+  /// Never 0: one that ends the job comes after the last sample, so none seen proves nothing.
   Figure oom_kills;
   std::map<std::string, Gpu> gpus;
 

@@ -20,8 +20,7 @@ struct Metric {
 class Label {
  public:
   /// The name must be a literal. The value may be anyone's text, and is made printable, since one byte that
-  /// is not UTF-8 fails the whole scrape. Two texts can become one value, so sum by Labels and not by the
-  /// texts.
+  /// is not UTF-8 fails the whole scrape. Two texts can become one value, so sum by Labels.
   Label(std::string_view name, std::string_view value);
 
   [[nodiscard]] std::string_view name() const { return name_; }

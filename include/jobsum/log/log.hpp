@@ -11,7 +11,6 @@ void info(std::string_view message);
 void warning(std::string_view message);
 void error(std::string_view message);
 
-void enable_debug();
 [[nodiscard]] bool debug_enabled();
 /// Drops what is less grave than "debug", "info", "warn" or "error".
 void set_level(const std::string& name);

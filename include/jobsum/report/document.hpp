@@ -8,8 +8,7 @@
 
 #include "jobsum/core/summary.hpp"
 
-// What a report says, apart from how it is drawn. Any text in it may be anyone's: the renderers escape it
-// all.
+// What a report says, apart from how it is drawn. Any text in it may be anyone's: the renderers escape it.
 namespace jobsum::report {
 
 enum class Tone { plain, warning, alarm };

@@ -25,8 +25,7 @@ Reading count_cpus(std::string_view list) {
 
 Reading v1_shmem(std::string_view stat) {
   if (const Reading shmem = field(stat, "total_shmem")) return shmem;
-  // Older kernels: the cache that is on neither file list. The counters lag each other, so it can be
-  // negative.
+  // Older kernels: the cache that is on neither file list. It is negative when the counters lag.
   const Reading cache = field(stat, "total_cache");
   const Reading files = plus(field(stat, "total_active_file"), field(stat, "total_inactive_file"));
   return cache && files ? Reading(std::max(0.0, *cache - *files)) : std::nullopt;

@@ -10,8 +10,7 @@ namespace jobsum::exporter::node {
 
 using Reading = std::optional<double>;
 
-/// A folder of the kernel's small files. It may vanish at any time, and then everything in it reads as
-/// absent.
+/// A folder of the kernel's small files. It may vanish at any time, and then all in it reads as absent.
 class Folder {
  public:
   Folder() = default;

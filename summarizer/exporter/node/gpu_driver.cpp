@@ -50,9 +50,10 @@ GpuSurvey GpuDriver::survey() {
   if (std::exchange(logged_problem_, result.problem) == result.problem) return result;
   if (result.driver == GpuSurvey::Driver::working) {
     log::info(fmt::format("GPUs that NVML finds: {}", result.cards));
+  } else if (result.driver == GpuSurvey::Driver::absent) {
+    log::info("no GPU metrics: " + result.problem);
   } else {
-    (result.driver == GpuSurvey::Driver::absent ? log::info
-                                                : log::warning)("no GPU metrics: " + result.problem);
+    log::warning("no GPU metrics: " + result.problem);
   }
   return result;
 }

@@ -1,6 +1,6 @@
 #pragma once
 #include "gpu_driver.hpp"
-#include "gpu_owners.hpp"
+#include "jobsum/core/gpu_ownership.hpp"
 
 namespace jobsum::exporter::node {
 

@@ -4,6 +4,7 @@
 
 #include "cgroup_metrics.hpp"
 #include "gpu_metrics.hpp"
+#include "gpu_owners.hpp"
 #include "jobsum/exporter/program.hpp"
 
 namespace jobsum::exporter::node {

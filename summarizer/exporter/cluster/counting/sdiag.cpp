@@ -9,8 +9,7 @@ using slurm::Statistics;
 
 constexpr double kMicrosecondsPerSecond = 1e6;
 
-/// A figure that only grows between resets. It makes a counter for rate(), and a gauge that agrees with
-/// sdiag.
+/// A figure that only grows between resets. It makes a counter for rate(), and a gauge as sdiag has it.
 struct Cumulative {
   std::uint64_t Statistics::*field;
   std::string_view counter;

@@ -2,7 +2,6 @@
 #include <initializer_list>
 #include <map>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "jobsum/exporter/snapshot.hpp"
