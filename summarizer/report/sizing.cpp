@@ -58,7 +58,7 @@ bool may_free_cpus(const Run& run, const AdviceSettings& settings) {
 }
 
 bool may_free_memory(const Run& run, const AdviceSettings& settings) {
-  if (!run.allocation.memory_bytes || run.asked.memory == Submission::Memory::whole_node) return false;
+  if (!memory_per_node(run) || run.asked.memory == Submission::Memory::whole_node) return false;
   const double allowed = run.asked.memory == Submission::Memory::per_cpu ? kThreadsPerCore : 1;
   // The request is recorded for the fewest nodes that could hold the job.
   const double spread =

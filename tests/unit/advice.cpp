@@ -220,6 +220,12 @@ BOOST_AUTO_TEST_CASE(an_array_gets_one_request_that_fits_its_largest_task) {
   BOOST_TEST(request() == "");
 }
 
+BOOST_AUTO_TEST_CASE(an_array_whose_node_list_is_unreadable_is_not_told_a_size_of_memory) {
+  job.run.asked.memory = Submission::Memory::per_cpu;
+  job.run.nodes.clear();
+  BOOST_TEST(in_brief(report::advise_array({&job, 1}, settings)) == "time --time=09:45:00");
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace jobsum::test
