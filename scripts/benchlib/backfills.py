@@ -9,12 +9,11 @@ import time
 from pathlib import Path
 from typing import Any
 
-from sandboxlib.accounting import Record
 from sandboxlib.cluster import Cluster
 from sandboxlib.filling import fill
 from sandboxlib.history import History
 
-from .rig import Rig, cpu_seconds, median_seconds, require, timed
+from .rig import Rig, cpu_seconds, median_seconds, memory_mb, require, timed
 
 PEER_JOBS = 40
 Truths = list[dict[str, Any]]
@@ -177,17 +176,13 @@ def wide_job(rig: Rig) -> None:
         """The median seconds, and by how many megabytes the server's peak rose."""
         cluster.stop("prometheus")
         cluster.start("prometheus")
-        process = Path(f"/proc/{cluster.process('prometheus').pid}")
-
-        def peak_mb() -> float:
-            return int((process / "status").read_text().partition("VmHWM:")[2].split()[0]) / 1000
-
-        (process / "clear_refs").write_text("5")
-        before = peak_mb()
-        return median_seconds(cluster, [argv] * 3), peak_mb() - before
+        pid = cluster.process("prometheus").pid
+        Path(f"/proc/{pid}/clear_refs").write_text("5")
+        before = memory_mb(pid)
+        return median_seconds(cluster, [argv] * 3), memory_mb(pid) - before
 
     with rig.cluster() as cluster:
-        allocation: list[Record] = History(rig.seed, 0, 100_000).wide(rig.count(64), 4, 2)
+        allocation = History(rig.seed, 0, 100_000).wide(rig.count(64), 4, 2)
         truths = fill(cluster, "prometheus", [allocation], rig.seed, 30)
         cluster.compact()
         seconds, server_mb = on_fresh_server(rig.jobsum, "-f", "-b", "100000")

@@ -7,13 +7,12 @@ import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from sandboxlib.cluster import Cluster
 from sandboxlib.layout import LOOPBACK, accepts
 from sandboxlib.processes import poll
 
-from .rig import Rig, cpu_seconds, require
+from .rig import Rig, cpu_seconds, memory_mb, require
 
 ARRAYS = 50
 ROUNDS = 20
@@ -80,9 +79,7 @@ def cluster_exporter(rig: Rig) -> None:
         for _ in range(ROUNDS):
             ours.add(cluster, scrape, lambda: cpu_seconds(cluster, "exporter"))
             theirs.add(cluster, squeue, children_cpu)
-        status = Path(f"/proc/{cluster.process('exporter').pid}/status").read_text()
-        peak, rest = (int(re.findall(rf"{key}:\s*(\d+)", status)[0]) / 1000 for key in ("VmHWM", "VmRSS"))
-
+        peak, rest = (memory_mb(cluster.process("exporter").pid, key) for key in ("VmHWM", "VmRSS"))
         rig.row(f"A scrape of {ARRAYS * tasks:,} queued jobs", f"{ours}; {peak:.0f} MB, {rest:.0f} MB after")
         rig.row("One squeue", str(theirs))
         rig.row("slurmctld's CPU against squeue's", f"{ours.slurmctld / theirs.slurmctld:.2f}x")

@@ -1,7 +1,6 @@
 """What every benchmark needs: a sandbox, a stopwatch, the peers, and a table to fill."""
 
 import contextlib
-import os
 import shutil
 import statistics
 import subprocess
@@ -13,7 +12,7 @@ from pathlib import Path
 
 from sandboxlib.cluster import Cluster
 from sandboxlib.layout import Layout
-from sandboxlib.processes import SandboxError, stat
+from sandboxlib.processes import SandboxError, stat, used_cpu_seconds
 
 
 @dataclass
@@ -30,6 +29,7 @@ class Rig:
     scale: float
     jobstats: Path | None
     reportseff: Path | None
+    cgroup_exporter: Path | None
     missed: bool = False
 
     @property
@@ -100,8 +100,12 @@ def median_seconds(cluster: Cluster, commands: Sequence[Sequence[str]]) -> float
 
 
 def cpu_seconds(cluster: Cluster, daemon: str) -> float:
-    fields = stat(cluster.process(daemon).pid)
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    return used_cpu_seconds(stat(cluster.process(daemon).pid))
+
+
+def memory_mb(pid: int, key: str = "VmHWM") -> float:
+    """By default the peak of its resident memory."""
+    return int(Path(f"/proc/{pid}/status").read_text().partition(f"{key}:")[2].split()[0]) / 1000
 
 
 def require(condition: bool, what: str) -> None:

@@ -11,7 +11,7 @@ from .rig import Rig, require
 
 ROUNDS = 3
 CPUS_A_NODE = 16
-# The first leaves this host's cores idle, as a cluster's nodes do its controller's. The second takes them all.
+# The first leaves this host's cores idle, as a cluster's nodes do its controller's. The second takes all.
 LOADS = (("jobs of 3 s", "sleep 3", 192), ("empty jobs", "true", 500))
 
 

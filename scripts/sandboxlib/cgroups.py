@@ -52,6 +52,9 @@ class Cgroups:
             raise SandboxError(f"this host allows no cgroups of the sandbox's own: {cause}") from error
         return made
 
+    def folder(self, controller: str) -> Path:
+        return next(Path(path) for names, path in self.folders.items() if controller in names.split(","))
+
     def enter(self, argv: list[str]) -> list[str]:
         """The command that runs those words in these cgroups, with them mounted in place of the host's."""
         join = [f"echo $$ >{shlex.quote(folder)}/cgroup.procs" for folder in self.folders.values()]

@@ -67,6 +67,10 @@ def stat(pid: int) -> list[str]:
         return []
 
 
+def used_cpu_seconds(stat_fields: Sequence[str]) -> float:
+    return (int(stat_fields[11]) + int(stat_fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def poll(done: Callable[[], bool], seconds: float) -> bool:
     deadline = time.monotonic() + seconds
     while not done():

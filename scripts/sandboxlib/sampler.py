@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 from .layout import LOOPBACK
-from .processes import all_pids, stat
+from .processes import all_pids, stat, used_cpu_seconds
 
 # By job run, then process. An ended process keeps its last reading, as in a cgroup's counter.
 _cpu_seconds: dict[tuple[str, str], dict[tuple[int, str], float]] = {}
@@ -26,7 +26,7 @@ def _sample_process(pid: int, node: str, jobs: dict[str, Counter[str]]) -> None:
         return
     status, fields = _read_pairs(f"/proc/{pid}/status", "\n", ":"), stat(pid)
     seen = _cpu_seconds.setdefault((env["SLURM_JOB_ID"], env.get("SLURM_RESTART_COUNT", "")), {})
-    seen[pid, fields[19]] = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    seen[pid, fields[19]] = used_cpu_seconds(fields)
 
     job = jobs.setdefault(env["SLURM_JOB_ID"], Counter())
     job["cpus"] = max(job["cpus"], int(env["SLURM_CPUS_ON_NODE"]))
