@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
+#include "jobsum/core/text.hpp"
 #include "judges.hpp"
 #include "sizing.hpp"
 #include "units.hpp"
@@ -36,7 +36,7 @@ std::optional<Finding> idle_nodes(const Evidence& evidence) {
       fmt::format(
           "The job left {} of its {} nodes idle ({}). Only a program made for several nodes, started with "
           "srun or mpirun, can use them. Otherwise ask for fewer nodes, and fewer tasks to match.",
-          idle.size(), evidence.summary.nodes.size(), names_text(idle)),
+          idle.size(), evidence.summary.nodes.size(), some_of(idle, kFewNames)),
       {fmt::format("--nodes={}", busy)}};
 }
 
@@ -56,8 +56,7 @@ std::optional<Finding> serial_code(const Evidence& evidence) {
       one_task_options(1)};
 }
 
-/// Sized for the busiest part of the run. Empty where Slurm's record does not tell how the cores were laid
-/// out.
+/// Sized for the busiest part of the run. Empty where Slurm's record does not tell the cores' layout.
 std::vector<std::string> fewer_cores(const Evidence& evidence) {
   const Run& run = evidence.run;
   const double tasks = std::max(1U, evidence.job.steps.most_tasks);

@@ -1,4 +1,5 @@
 #pragma once
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -40,14 +41,16 @@ struct Node {
   Figure coverage;
   /// The kernel's own, which counts the page cache.
   Figure peak_memory_bytes;
-  /// Only where there were any: one that ends the job comes after the last sample, so none seen proves
-  /// nothing.
+  /// Never 0: one that ends the job comes after the last sample, so none seen proves nothing.
   Figure oom_kills;
   std::map<std::string, Gpu> gpus;
 
   /// It has all that other readers of JS1 need.
   [[nodiscard]] bool complete() const {
     return total_memory_bytes > 0 && cpus > 0 && used_memory_bytes && cpu_seconds;
+  }
+  [[nodiscard]] bool has_complete_gpu() const {
+    return std::ranges::any_of(gpus, [](const auto& entry) { return entry.second.complete(); });
   }
   bool operator==(const Node&) const = default;
 };
