@@ -34,7 +34,7 @@ jobsum_component(prometheus USES core config log LIBRARIES Snappy::snappy Boost:
 target_include_directories(jobsum_prometheus SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})  # See libcurl.hpp.
 jobsum_component(slurm USES core LIBRARIES Slurm::headers "${SLURM_LIBRARY}")
 jobsum_component(pipeline USES core log LIBRARIES Threads::Threads)
-jobsum_component(report USES core config LIBRARIES OpenSSL::Crypto ${LUA_LIBRARIES})
+jobsum_component(report USES core config LIBRARIES ${LUA_LIBRARIES})
 target_include_directories(jobsum_report SYSTEM PRIVATE "${LUA_INCLUDE_DIR}")
 jobsum_component(doctor USES config pipeline prometheus slurm)
 

@@ -1,5 +1,5 @@
 #include <CLI/CLI.hpp>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <malloc.h>
 
 #include <csignal>
@@ -30,6 +30,14 @@ void add_cluster(CLI::App& app, std::string& cluster) {
       ->type_name("NAME");
 }
 
+void add_window(CLI::App& app, std::string& since, std::string& until, std::string_view span) {
+  app.add_option("--since", since,
+                 fmt::format("Runs that ended from this time on (default: {} before --until)", span))
+      ->type_name("T");
+  app.add_option("--until", until, "Runs that ended up to this time (default: now)")->type_name("T");
+  app.footer("T is 2026-03-01, 2026-03-01T08:00, now-7days or 7d.");
+}
+
 void add_report(CLI::App& app, ReportOptions& options) {
   app.add_option("JOBID", options.jobs, "Jobs to report on: 123, 123_4 or 123+1");
   add_cluster(app, options.cluster);
@@ -52,22 +60,21 @@ void add_choice(CLI::App& app, const std::string& option, Choice& choice,
   const auto choose = [&choice, names](const std::string& name) {
     choice = static_cast<Choice>(std::ranges::find(names, name) - names.begin());
   };
-  app.add_option_function<std::string>(option, choose, help)->check(CLI::IsMember(names))->type_name("");
+  app.add_option_function<std::string>(option, choose, help)
+      ->check(CLI::IsMember(names).description(""))
+      ->type_name(fmt::format("{}", fmt::join(names, "|")));
 }
 
 void add_usage(CLI::App& app, UsageOptions& options) {
-  app.add_option("--since", options.since,
-                 "Jobs that ended from this time on (default: 7 days before --until)")
-      ->type_name("T");
-  app.add_option("--until", options.until, "Jobs that ended up to this time (default: now)")->type_name("T");
+  add_window(app, options.since, options.until, "7 days");
   add_cluster(app, options.cluster);
   add_choice(app, "--by", options.grouping, {"job", "user", "account", "partition"},
              "What a row stands for (default: user)");
-  app.add_option("-u,--user", options.users, "Only these users' jobs")->type_name("NAMES");
+  app.add_option("-u,--user", options.users, "Only these users' jobs; separate names by commas")
+      ->type_name("NAMES");
   app.add_option("-A,--account", options.accounts, "Only these accounts' jobs")->type_name("NAMES");
   app.add_option("-p,--partition", options.partitions, "Only these partitions' jobs")->type_name("NAMES");
-  add_choice(app, "--format", options.format, {"table", "csv", "json"}, "(default: table)");
-  app.footer("T is 2026-03-01, 2026-03-01T08:00, now-7days or 7d. Separate names by commas.");
+  add_choice(app, "--format", options.format, {"table", "csv", "json"}, "How to print it (default: table)");
 }
 
 /// slurmctld calls `MailProg -s SUBJECT RECIPIENTS`. A job's owner chooses both, so they are taken off the
@@ -83,22 +90,18 @@ std::optional<MailOptions> take_mail(std::vector<std::string>& words) {
 }
 
 void add_backfill(CLI::App& app, BackfillOptions& options) {
-  app.add_option("--since", options.since,
-                 "Runs that ended from this time on (default: 30 days before --until)")
-      ->type_name("T");
-  app.add_option("--until", options.until, "Runs that ended up to this time (default: now)")->type_name("T");
+  add_window(app, options.since, options.until, "30 days");
   add_cluster(app, options.cluster);
   app.add_option("--jobs", options.jobs, "Only these jobs, however old; separate them by commas")
       ->type_name("IDS");
   app.add_flag("--force", options.force, "Also replace a summary that covers as much as the new one");
   app.add_flag("--dry-run", options.dry_run, "Print what would be stored, and store nothing");
   app.add_option("--rate", options.rate, "At most this many runs a second")
-      ->check(CLI::Range(0.01, 1e9))
+      ->check(CLI::Range(0.01, 1e9).description(""))
       ->type_name("N");
-  app.add_option("--writers", options.writers, "Connections that write to slurmdbd (default: 2)")
-      ->check(CLI::Range(1, 8))
+  app.add_option("--writers", options.writers, "Connections that write to slurmdbd: 1 to 8 (default: 2)")
+      ->check(CLI::Range(1, 8).description(""))
       ->type_name("N");
-  app.footer("T is 2026-03-01, 2026-03-01T08:00, now-7days or 7d.");
 }
 
 void add_doctor(CLI::App& app, DoctorOptions& options) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "jobsum/core/batches.hpp"
 #include "jobsum/core/js1.hpp"
 #include "jobsum/core/text.hpp"
 #include "jobsum/doctor/doctor.hpp"
@@ -157,13 +158,14 @@ void Reporter::add_array(const JobId& id, std::vector<Job> tasks, Reports& repor
       task.summary = std::move(stored.summary);
     }
   }
-  for (std::size_t first = 0; first < afresh.size(); first += kRunsPerRequest) {
-    const auto batch = std::span(afresh).subspan(first, std::min(kRunsPerRequest, afresh.size() - first));
+  for (const auto batch : batches(std::span(afresh), kRunsPerRequest)) {
     std::vector<const Run*> runs;
     std::ranges::transform(batch, std::back_inserter(runs), [](const Job* task) { return &task->run; });
     std::vector<Reduction> reductions = compute(runs);
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      if (reductions[i].failure) throw Error(*reductions[i].failure);
+      if (const auto& failure = reductions[i].failure)
+        reports.failures.push_back(
+            fmt::format("job {}: {}", to_string(batch[i]->run.public_id), failure->what()));
       batch[i]->summary = std::move(reductions[i].summary);
     }
   }

@@ -37,8 +37,10 @@ Result no_gpu_ownership(const std::string& seen, const Dialect& dialect) {
   Result result{Status::failed, seen + "; no ownership mapping ties the GPUs to the job",
                 "have a prolog tell the exporter which job holds each GPU, and an epilog take that back"};
   if (dialect.name.starts_with("princeton")) {
-    result.lines = {
-        R"(for gpu in ${CUDA_VISIBLE_DEVICES//,/ }; do echo "$SLURM_JOB_ID $SLURM_JOB_UID" >/run/gpustat/$gpu; done)"};
+    result.fix =
+        "have jobsum's SPANK plugin tell the exporter: put this in plugstack.conf on the GPU nodes, with the "
+        "plugin's whole path unless it is in Slurm's folder";
+    result.lines = {"optional spank_jobsum.so worker=off"};
   } else if (dialect.name == "dcgm") {
     result.lines = {
         "dcgm-exporter --hpc-job-mapping-dir=/run/dcgm-jobs",

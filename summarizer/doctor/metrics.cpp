@@ -137,8 +137,6 @@ std::vector<Summary> summaries_of(std::span<const Run* const> runs, const Settin
   return found;
 }
 
-Selector any_target() { return {{std::string(kMetricLabel), "up"}}; }
-
 Selector job_selector(const Dialect& dialect, std::span<const std::string> metrics, const std::string& ids) {
   return dialect.owner ? owner_selector(*dialect.owner, ids) : dialect_selector(dialect, metrics, ids);
 }

@@ -70,9 +70,6 @@ class Metrics {
 [[nodiscard]] std::vector<Summary> summaries_of(std::span<const Run* const> runs, const Settings& settings,
                                                 Site& site);
 
-/// Every `up` series.
-[[nodiscard]] prometheus::Selector any_target();
-
 /// The series that name those jobs: the dialect's owner metric if it has one, and otherwise those metrics.
 [[nodiscard]] prometheus::Selector job_selector(const Dialect& dialect, std::span<const std::string> metrics,
                                                 const std::string& ids);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "jobsum/core/sluid.hpp"
 #include "jobsum/prometheus/cluster_rule.hpp"
 
 namespace jobsum::prometheus {
@@ -11,15 +12,11 @@ namespace {
 
 /// A node with eight GPUs, scraped every 30 s for two months.
 constexpr std::size_t kMaxKeptSamples = 7'000'000;
-constexpr std::size_t kSluidLength = 14;
 
 /// The server has checked what stands before it.
 std::string_view trailing_id(std::string_view label) {
-  const std::string_view ending = label.substr(label.size() - std::min(label.size(), kSluidLength));
-  const bool sluid =
-      ending.size() == kSluidLength && ending.front() == 's' &&
-      ending.find_first_not_of("0123456789ABCDEFGHJKMNPQRSTVWXYZ", 1) == std::string_view::npos;
-  return sluid ? ending : label.substr(label.find_last_not_of("0123456789") + 1);
+  const std::string_view ending = label.substr(label.size() - std::min(label.size(), sluid::kLength));
+  return sluid::is_one(ending) ? ending : label.substr(label.find_last_not_of("0123456789") + 1);
 }
 
 /// The part of a path that stands where the pattern has "{}".

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "jobsum/core/batches.hpp"
 #include "jobsum/prometheus/cluster_rule.hpp"
 #include "jobsum/prometheus/selectors.hpp"
 #include "scrapes.hpp"
@@ -47,9 +48,7 @@ double series_of(const Run& run, const Dialect& dialect) {
 bool Fetcher::fetch(std::vector<Subject*> subjects) {
   whole_window_ = window_of(subjects);
   std::ranges::stable_sort(subjects, {}, [](const Subject* subject) { return subject->run->end; });
-  for (Subjects rest(subjects); !rest.empty(); rest = rest.subspan(std::min(rest.size(), kPerRequest))) {
-    fetch_runs(rest.first(std::min(rest.size(), kPerRequest)));
-  }
+  for (const Subjects batch : batches(Subjects(subjects), kPerRequest)) fetch_runs(batch);
   return found_;
 }
 

@@ -1,6 +1,7 @@
 #include "presence.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "jobsum/prometheus/selectors.hpp"
 

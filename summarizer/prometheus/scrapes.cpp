@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "jobsum/core/batches.hpp"
 #include "jobsum/core/text.hpp"
 #include "jobsum/prometheus/node_names.hpp"
 #include "jobsum/prometheus/selectors.hpp"
@@ -16,8 +17,6 @@ constexpr auto kLookBack = 5min;
 constexpr std::size_t kHostsPerRequest = 200;
 /// `up` never ends, so a request for many runs also gets all the time between them.
 constexpr long kUpSamplesPerRequest = 20'000;
-
-Selector up_selector() { return {{std::string(kMetricLabel), "up"}}; }
 
 Window with_look_back(const Window& run) { return {run.after - kLookBack, run.until}; }
 
@@ -53,7 +52,7 @@ void add_scrapes(Api& api, std::vector<ScrapeQuestion> questions, std::string_vi
       ++count;
     }
     const std::vector<Series> series =
-        api.samples(on_instances(up_selector(), std::vector(instances.begin(), instances.end())), window);
+        api.samples(on_instances(any_target(), std::vector(instances.begin(), instances.end())), window);
     std::multimap<Target, const Series*> by_target;
     for (const Series& each : series) by_target.emplace(Target(each, cluster_label), &each);
     for (const ScrapeQuestion& question : rest.first(count)) answer(question, by_target);
@@ -64,16 +63,14 @@ void add_scrapes(Api& api, std::vector<ScrapeQuestion> questions, std::string_vi
 std::map<std::string, Instant> latest_scrapes(Api& api, std::span<const std::string> hosts,
                                               const Window& window) {
   std::map<std::string, Instant> latest;
-  while (!hosts.empty()) {
-    const auto some = hosts.first(std::min(hosts.size(), kHostsPerRequest));
-    hosts = hosts.subspan(some.size());
+  for (const auto some : batches(hosts, kHostsPerRequest)) {
     std::multimap<std::string, const std::string*> by_short_name;
     std::vector<std::string> names;
     for (const std::string& host : some) {
       names.emplace_back(short_name(host));
       by_short_name.emplace(lower_case(names.back()), &host);
     }
-    Selector selector = up_selector();
+    Selector selector = any_target();
     selector.push_back(
         {std::string(kInstanceLabel), fmt::format(R"((?i:\[?({})(\..*|\]|)(:[0-9]+)?))", any_of(names))});
     // Of one target's replicas the foremost counts, and of one host's targets the hindmost.

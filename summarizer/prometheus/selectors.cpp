@@ -10,6 +10,8 @@ Matcher metric_matcher(std::span<const std::string> metrics) {
   return {std::string(kMetricLabel), any_of(metrics)};
 }
 
+Selector any_target() { return {{std::string(kMetricLabel), "up"}}; }
+
 std::string id_pattern(std::span<const Run* const> runs) {
   std::set<std::string> ids;
   for (const Run* run : runs) {

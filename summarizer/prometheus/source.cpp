@@ -1,7 +1,5 @@
 #include "jobsum/prometheus/source.hpp"
 
-#include <algorithm>
-
 #include "fetcher.hpp"
 #include "presence.hpp"
 #include "scrapes.hpp"

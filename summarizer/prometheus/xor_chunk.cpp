@@ -1,6 +1,6 @@
 // Prometheus's chunk of floats (tsdb/docs/format/chunks.md): a count, then for each sample the change in the
 // step between times and the XOR with the previous value, both in as few bits as they need.
-#include <algorithm>
+
 #include <array>
 #include <bit>
 

@@ -2,11 +2,10 @@
 
 #include <span>
 
+#include "controller.hpp"
 #include "jobsum/core/text.hpp"
 #include "jobsum/slurm/accounting.hpp"
-#include "node_table.hpp"
 #include "private_data.hpp"
-#include "record.hpp"
 #include "releases.hpp"
 #include "statistics.hpp"
 

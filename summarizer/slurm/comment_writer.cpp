@@ -7,6 +7,7 @@
 
 #include "deferred_stop.hpp"
 #include "job_condition.hpp"
+#include "jobsum/core/batches.hpp"
 #include "jobsum/core/js1.hpp"
 #include "record.hpp"
 #include "turn.hpp"
@@ -125,11 +126,8 @@ void write_comments(Connection& connection, const std::string& cluster, std::spa
   }
   // Writers that lock rows in the same order cannot deadlock, which slurmdbd may not survive.
   std::ranges::sort(all, {}, [](const Write* write) { return write->run->key(); });
-  for (std::span<Write*> rest(all); !rest.empty();) {
-    const auto batch = rest.first(std::min(rest.size(), kWritesPerCommit));
+  for (const auto batch : batches(std::span(all), kWritesPerCommit))
     write_batch(connection, cluster, {batch.begin(), batch.end()}, writer);
-    rest = rest.subspan(batch.size());
-  }
 }
 
 }  // namespace jobsum::slurm

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <slurm/slurm.h>
 
-#include <algorithm>
 #include <memory>
 #include <utility>
 

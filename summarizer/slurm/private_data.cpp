@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include "controller.hpp"
 #include "jobsum/core/user.hpp"
-#include "node_table.hpp"
 #include "releases.hpp"
 
 namespace jobsum::slurm {

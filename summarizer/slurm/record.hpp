@@ -11,6 +11,4 @@ namespace jobsum::slurm {
 /// It may ask the connection for the names of TRES and QOS.
 [[nodiscard]] Run to_run(const slurmdb_job_rec_t& record, Connection& connection);
 
-[[nodiscard]] inline std::string text_of(const char* text) { return text != nullptr ? text : ""; }
-
 }  // namespace jobsum::slurm

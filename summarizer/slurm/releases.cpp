@@ -9,6 +9,7 @@
 
 #include <cerrno>
 
+#include "jobsum/core/sluid.hpp"
 #include "jobsum/slurm/survey.hpp"
 
 // libslurm's slurmdbd plugin calls this to word an error, but libslurm does not export it. Without a
@@ -72,14 +73,10 @@ std::string release_text(uint32_t number) {
 std::string built_for_release() { return release_text(SLURM_VERSION_NUMBER); }
 
 std::string sluid_of([[maybe_unused]] const slurmdb_job_rec_t& record) {
-  std::string text;
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
-  constexpr std::string_view kDigits = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
-  if (record.sluid == 0) return text;
-  text = "s";
-  for (int shift = 60; shift >= 0; shift -= 5) text += kDigits[(record.sluid >> shift) & 31U];
+  if (record.sluid != 0) return sluid::to_text(record.sluid);
 #endif
-  return text;
+  return {};
 }
 
 std::string reason_of(const slurm_job_info_t& job) {

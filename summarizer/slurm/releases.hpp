@@ -19,6 +19,8 @@ void slurm_free_stats_response_msg(stats_info_response_msg_t* reply);
 // What differs between Slurm releases.
 namespace jobsum::slurm {
 
+[[nodiscard]] inline std::string text_of(const char* text) { return text != nullptr ? text : ""; }
+
 /// Such as "22.05.8".
 [[nodiscard]] std::string release_text(uint32_t number);
 

@@ -3,9 +3,8 @@
 #include <array>
 #include <utility>
 
+#include "controller.hpp"
 #include "jobsum/slurm/accounting.hpp"
-#include "node_table.hpp"
-#include "record.hpp"
 
 namespace jobsum::slurm {
 namespace {

@@ -4,9 +4,8 @@
 
 #include <filesystem>
 
+#include "controller.hpp"
 #include "jobsum/core/text.hpp"
-#include "node_table.hpp"
-#include "record.hpp"
 #include "releases.hpp"
 
 namespace jobsum::slurm {

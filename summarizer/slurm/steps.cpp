@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "jobsum/core/text.hpp"
-#include "record.hpp"
+#include "releases.hpp"
 
 namespace jobsum::slurm {
 namespace {

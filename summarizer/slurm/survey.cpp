@@ -5,13 +5,11 @@
 #include <fmt/format.h>
 #include <slurm/slurm_errno.h>
 
-#include <span>
-
 #include "comment_writer.hpp"
+#include "controller.hpp"
 #include "jobsum/core/descriptor.hpp"
+#include "jobsum/core/js1.hpp"
 #include "jobsum/slurm/accounting.hpp"
-#include "node_table.hpp"
-#include "record.hpp"
 #include "releases.hpp"
 
 namespace jobsum::slurm {
@@ -85,7 +83,7 @@ bool may_write_comments(const std::string& cluster) {
   try {
     const Quiet quiet;
     Connection connection;
-    std::ignore = modify_comment(connection, nothing, "JS1:None");
+    std::ignore = modify_comment(connection, nothing, std::string(js1::kNone));
     return true;
   } catch (const AccessDenied&) {
     return false;

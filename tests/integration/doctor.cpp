@@ -116,6 +116,8 @@ BOOST_AUTO_TEST_CASE(a_plugin_for_another_slurm_and_a_wrong_clock_are_named) {
       contains(doctor().seen["trigger"], "spank_jobsum.so was built for Slurm 20.11.9, and slurmctld is "));
   write_file(sandbox.path("extra.conf"), "optional " + plugin_folder() + "/spank_jobsum.so");
   BOOST_TEST(contains(doctor().seen["trigger"], "ok: the SPANK plugin, built for Slurm "));
+  change("extra.conf", "", " worker=off");
+  BOOST_TEST(lacks(doctor().seen["trigger"], "ok: the SPANK plugin"));
 
   const MockServer ahead(
       200,

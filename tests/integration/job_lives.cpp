@@ -1,3 +1,5 @@
+#include <slurm/slurm_version.h>
+
 #include "jobsum/core/js1.hpp"
 #include "jobsum/core/text.hpp"
 #include "support/real_jobs.hpp"
@@ -75,6 +77,15 @@ BOOST_AUTO_TEST_CASE(a_finished_job_that_is_requeued_keeps_its_summary_and_gets_
   expect(job, {"", "COMPLETED|JS1:H"});
   BOOST_TEST(sandbox.slurm({"sacct", "-DXnP", "-o", "AdminComment", "-j", job}).starts_with(first + "\n"));
 }
+
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+BOOST_AUTO_TEST_CASE(a_runs_sluid_is_the_one_that_slurm_prints) {
+  const std::string job = sandbox.submit({}, "true");
+  expect(job, {"COMPLETED|JS1:"});
+  BOOST_TEST(contains(sandbox.jobsum({"doctor", job}).out,
+                      "SLUID " + sandbox.slurm({"sacct", "-XnP", "-o", "SLUID", "-j", job}) + ")"));
+}
+#endif
 
 BOOST_AUTO_TEST_CASE(a_job_whose_node_fails_gets_its_summary) {
   const std::string job = sandbox.submit({"--no-requeue", "-w", "node2"}, "sleep 3; touch ripe; sleep 60");

@@ -8,6 +8,8 @@
 // No selector names the cluster: that label may be absent or hold something else, so the client decides.
 namespace jobsum::prometheus {
 
+/// The metric `up`.
+[[nodiscard]] Selector any_target();
 [[nodiscard]] Matcher metric_matcher(std::span<const std::string> metrics);
 /// The runs' ids and SLUIDs, as a pattern.
 [[nodiscard]] std::string id_pattern(std::span<const Run* const> runs);

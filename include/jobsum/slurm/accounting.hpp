@@ -1,23 +1,11 @@
 #pragma once
-#include <filesystem>
 #include <memory>
 #include <string>
 
 #include "jobsum/core/ports.hpp"
+#include "jobsum/slurm/local_cluster.hpp"
 
 namespace jobsum::slurm {
-
-/// What the slurm.conf in use says.
-struct LocalCluster {
-  std::string name;
-  std::filesystem::path conf_file;
-  std::filesystem::path state_save_location;
-};
-
-/// Starts libslurm on first use. Throws Error.
-[[nodiscard]] const LocalCluster& configured_cluster();
-/// The same, but it also throws if the cluster has no slurmdbd.
-[[nodiscard]] const LocalCluster& local_cluster();
 
 /// An empty list lets all pass.
 struct RunFilter {

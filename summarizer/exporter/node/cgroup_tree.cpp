@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "jobsum/core/sluid.hpp"
 #include "jobsum/core/text.hpp"
 
 namespace jobsum::exporter::node {
@@ -20,10 +21,7 @@ std::optional<std::uint32_t> number_after(std::string_view prefix, std::string_v
 /// Empty unless the name is job_<id> or a SLUID.
 std::string job_of_folder(std::string_view name) {
   if (const auto number = number_after("job_", name)) return std::to_string(*number);
-  const bool sluid =
-      name.size() == 14 && name.starts_with('s') &&
-      name.find_first_not_of("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ", 1) == std::string_view::npos;
-  return std::string(sluid ? name : "");
+  return std::string(sluid::is_one(name) ? name : "");
 }
 
 /// Of "slurm" or "slurm_<node>".
