@@ -70,8 +70,8 @@ class Account {
 
   void close() {
     bar_.clear();
-    fmt::print("{}{} runs: {}\n", dry_run_ ? "Dry run, nothing written. " : "", tally_.total(),
-               tally_.to_string());
+    fmt::print("{}{}: {}\n", dry_run_ ? "Dry run, nothing written. " : "",
+               count_text(static_cast<double>(tally_.total()), "run"), tally_.to_string());
     std::fflush(stdout);
   }
 

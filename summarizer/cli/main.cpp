@@ -169,7 +169,9 @@ int run(int argc, char** argv) {
   } catch (const CLI::Success& asked_for_help) {
     return app.exit(asked_for_help);
   } catch (const CLI::ParseError& error) {
-    throw UsageError(error.what(), Hint{"see `jobsum --help`"});
+    const std::string command =
+        app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
+    throw UsageError(error.what(), Hint{fmt::format("see `jobsum {}--help`", command)});
   }
   if (options.common.debug) log::set_level("debug");
   if (options.common.syslog) log::also_to_syslog();

@@ -74,7 +74,11 @@ int run_report(const CommonOptions& common, const ReportOptions& options) {
     try {
       ids.push_back(JobId::parse(word));
     } catch (const UsageError& error) {
-      log::error(error.what());
+      const bool mistyped_command =
+          !word.empty() && std::isalpha(static_cast<unsigned char>(word.front())) != 0;
+      log::error(mistyped_command
+                     ? fmt::format("{} or a command; `jobsum --help` lists the commands", error.cause())
+                     : error.what());
       status = kWrongUsage;
     }
   }

@@ -1,5 +1,6 @@
 #include "causes.hpp"
 #include "checks.hpp"
+#include "jobsum/core/text.hpp"
 
 namespace jobsum::doctor {
 
@@ -20,7 +21,8 @@ std::vector<Check> check_cluster(const ConfigLocation& config) {
     recent = recent_runs(store);
     const std::string privacy = privacy_note(cluster);
     return Result{Status::ok,
-                  fmt::format("{} recent runs{}{}", recent.size(), privacy.empty() ? "" : "; ", privacy)};
+                  fmt::format("{}{}{}", count_text(static_cast<double>(recent.size()), "recent run"),
+                              privacy.empty() ? "" : "; ", privacy)};
   });
 
   std::optional<Metrics> metrics;

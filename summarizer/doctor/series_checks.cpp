@@ -66,12 +66,11 @@ std::optional<Result> try_runs(Metrics& metrics, std::span<const Run> recent, De
     const Totals totals = summaries[i].totals();
     if (!(gpu ? totals.gpus : totals.nodes)) without.push_back(pointers[i]);
   }
-  if (without.empty())
-    return Result{Status::ok,
-                  fmt::format("found for each of the last {} {}runs", runs.size(), gpu ? "GPU " : "")};
+  const std::string tried = count_text(static_cast<double>(runs.size()), gpu ? "GPU run" : "run");
+  if (without.empty()) return Result{Status::ok, "found for the last " + tried};
   Result result = explain_missing(metrics, *without.front(), without.front()->nodes, kind, &controller);
-  result.seen = fmt::format("none for {} of the last {} {}runs; for job {}, {}", without.size(), runs.size(),
-                            gpu ? "GPU " : "", to_string(without.front()->public_id), result.seen);
+  result.seen = fmt::format("none for {} of the last {}; for job {}, {}", without.size(), tried,
+                            to_string(without.front()->public_id), result.seen);
   if (without.size() < runs.size()) result.status = Status::warning;
   return result;
 }

@@ -79,8 +79,9 @@ Result check_summaries(std::span<const Run> recent, Milliseconds wait_for_sample
   if (ours == 0) return {Status::skipped, "no run has ended lately that should have one by now"};
   Result result{
       Status::ok,
-      fmt::format("{} of the last {} runs have one ({}%); {} had no data, and {} have nothing stored", stored,
-                  ours, 100 * stored / ours, counts[Kind::no_data], counts[Kind::empty])};
+      fmt::format(
+          "of the ended runs, {} of the last {} have one ({}%); {} had no data, and {} have nothing stored",
+          stored, ours, 100 * stored / ours, counts[Kind::no_data], counts[Kind::empty])};
   if (counts[Kind::empty] > (1 - kHealthyShare) * ours) {
     result.status = counts[Kind::empty] == ours ? Status::failed : Status::warning;
     result.fix = "mend the checks above and read the worker's log; then store what was missed";

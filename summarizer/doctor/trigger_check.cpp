@@ -24,13 +24,20 @@ std::vector<std::string> read_parts(const fs::path& file, char separator) {
   return parts;
 }
 
-/// The path that plugstack.conf, or a file that it includes, gives for the plugin.
-std::optional<fs::path> spank_plugin_in(const fs::path& file, int depth = 0) {
+struct SpankLine {
+  fs::path plugin;
+  /// When its file was last changed.
+  Time written;
+};
+
+/// The plugin's line in plugstack.conf, or in a file that it includes.
+std::optional<SpankLine> spank_plugin_in(const fs::path& file, int depth = 0) {
   for (const std::string& line : read_parts(file, '\n')) {
     const auto words = split(std::string_view(line).substr(0, line.find('#')), " \t\r");
     if (words.size() < 2) continue;
     if (words[1].ends_with("spank_jobsum.so") && std::ranges::count(words, "worker=off") == 0)
-      return words[1];
+      return SpankLine{words[1], whole_seconds(std::chrono::floor<Milliseconds>(
+                                     std::chrono::file_clock::to_sys(fs::last_write_time(file))))};
     glob_t found{};
     if (words[0] != "include" || depth == kDeepestInclude ||
         glob((file.parent_path() / words[1]).c_str(), 0, nullptr, &found) != 0)
@@ -65,6 +72,20 @@ std::string describe_plugin(const std::string& kind, const fs::path& file,
   return fmt::format("the {} plugin, which is not on this host to be checked", kind);
 }
 
+/// The nodes whose slurmd may not have loaded the plugin. None once a run has shown that it works.
+std::vector<std::string> started_before(const SpankLine& line, const slurm::Controller& controller,
+                                        std::span<const Run> recent) {
+  std::vector<std::string> nodes;
+  if (std::ranges::any_of(recent, [&](const Run& run) {
+        return run.end > line.written && run.comment.starts_with(js1::kPrefix);
+      }))
+    return nodes;
+  for (const auto& [node, started] : controller.slurmd_starts) {
+    if (started < line.written) nodes.push_back(node);
+  }
+  return nodes;
+}
+
 /// The user of a `jobsum worker` on this host that serves this cluster and that no plugin started.
 std::optional<std::string> service_user() {
   std::error_code vanished;
@@ -73,7 +94,7 @@ std::optional<std::string> service_user() {
     const auto has = [&](const char* word) { return std::ranges::count(words, word) > 0; };
     struct stat status {};
     if (!has("worker") || fs::path(words.front()).filename() != "jobsum" || has("--doorbell") ||
-        has("--marked") || stat(process.path().c_str(), &status) != 0)
+        has("--marked-on") || stat(process.path().c_str(), &status) != 0)
       continue;
     const auto other_cluster = [](const std::string& variable) {
       return variable.starts_with("SLURM_CONF=") &&
@@ -92,10 +113,9 @@ Result check_trigger(const slurm::Controller& controller, std::span<const Run> r
   if (controller.setting("JobCompType").ends_with("jobsum"))
     found.push_back(describe_plugin("jobcomp", "jobcomp_jobsum.so", controller));
   const std::string stack = controller.setting("PlugStackConfig");
-  if (const auto plugin = spank_plugin_in(slurm::local_cluster().conf_file.parent_path() /
-                                          (stack.empty() ? "plugstack.conf" : stack))) {
-    found.push_back(describe_plugin("SPANK", *plugin, controller));
-  }
+  const auto spank = spank_plugin_in(slurm::local_cluster().conf_file.parent_path() /
+                                     (stack.empty() ? "plugstack.conf" : stack));
+  if (spank) found.push_back(describe_plugin("SPANK", spank->plugin, controller));
   if (const auto user = service_user()) {
     if (*user != "root" && !controller.setting("SlurmUser").starts_with(*user + "(") &&
         !slurm::is_operator(*user)) {
@@ -105,6 +125,15 @@ Result check_trigger(const slurm::Controller& controller, std::span<const Run> r
               {fmt::format("sacctmgr -i add user {} account=root adminlevel=operator", *user)}};
     }
     found.push_back("a worker, running as " + *user);
+  }
+  if (const auto late = spank && found.size() == 1 ? started_before(*spank, controller, recent)
+                                                   : std::vector<std::string>();
+      !late.empty()) {
+    return {Status::warning,
+            fmt::format("{}, but slurmd on {} is older than its line in plugstack.conf", found.front(),
+                        some_of(late)),
+            "restart slurmd there",
+            {"systemctl restart slurmd"}};
   }
   if (!found.empty()) return {Status::ok, fmt::format("{}", fmt::join(found, "; "))};
 

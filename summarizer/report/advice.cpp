@@ -116,8 +116,7 @@ class Adviser {
     if (!efficiency.complete()) {
       advice_.withheld = "Part of this run was not measured, so no advice is drawn from its figures.";
     } else if (efficiency.seconds < to_seconds(settings_.min_run_time)) {
-      advice_.withheld =
-          fmt::format("Runs under {} are too short to judge.", time_text(to_seconds(settings_.min_run_time)));
+      advice_.withheld = too_short_to_judge(settings_);
     }
     return advice_.withheld.empty();
   }
@@ -153,6 +152,10 @@ class Adviser {
 };
 
 }  // namespace
+
+std::string too_short_to_judge(const AdviceSettings& settings) {
+  return fmt::format("Runs under {} are too short to judge.", time_text(to_seconds(settings.min_run_time)));
+}
 
 bool Evidence::interactive() const {
   return run.asked.interactive ||

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jobsum/report/advice.hpp"
+#include "judges.hpp"
 #include "sizing.hpp"
 #include "units.hpp"
 
@@ -125,8 +126,14 @@ Advice advise_array(std::span<const Job> tasks, const AdviceSettings& settings) 
   }
   size_time(needs, advice.findings);
   size_memory_and_cores(needs, *example, settings, advice.findings);
-  std::erase_if(advice.findings, [&](const Finding& finding) { return !settings.enables(finding.kind); });
-  if (needs.unmeasured > 0) {
+  const bool brief = needs.longest < to_seconds(settings.min_run_time);
+  std::erase_if(advice.findings, [&](const Finding& finding) {
+    const bool from_slurms_record = finding.kind == "timeout" || finding.kind == "out_of_memory";
+    return !settings.enables(finding.kind) || (brief && !from_slurms_record);
+  });
+  if (brief) {
+    advice.withheld = too_short_to_judge(settings);
+  } else if (needs.unmeasured > 0) {
     advice.withheld = fmt::format("Memory and cores are not sized, for want of complete figures from {}.",
                                   count_text(needs.unmeasured, "task"));
   }

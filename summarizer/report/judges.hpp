@@ -17,6 +17,8 @@ struct Evidence {
   [[nodiscard]] bool lists_all_nodes() const { return summary.shrinkage != Shrinkage::some_nodes; }
 };
 
+[[nodiscard]] std::string too_short_to_judge(const AdviceSettings& settings);
+
 /// Each gives the one finding that best explains the figures.
 [[nodiscard]] std::optional<Finding> judge_gpus(const Evidence& evidence);
 [[nodiscard]] std::optional<Finding> judge_cpus(const Evidence& evidence);

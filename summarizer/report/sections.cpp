@@ -7,7 +7,7 @@
 namespace jobsum::report {
 
 Facts identity_facts(const Run& run) {
-  return {{"User/Account", run.user + "/" + run.account},
+  return {{"User/Account", run.account.empty() ? run.user : run.user + "/" + run.account},
           {"Job Name", run.name},
           {"QOS/Partition", run.qos + "/" + run.partition},
           {"Cluster", run.cluster}};

@@ -31,8 +31,4 @@ std::string energy_text(double joules) {
                            : fmt::format("{:.1f} kWh", watt_hours / 1000);
 }
 
-std::string count_text(double count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 }  // namespace jobsum::report

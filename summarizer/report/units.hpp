@@ -5,6 +5,8 @@
 #include "jobsum/core/summary.hpp"
 
 // Figures in words. One that nobody measured reads "unknown".
+#include "jobsum/core/text.hpp"
+
 namespace jobsum::report {
 
 inline constexpr double kMegabyte = 0x1p20;
@@ -18,8 +20,6 @@ inline constexpr std::size_t kFewNames = 4;
 /// Only no use at all reads "0.0%".
 [[nodiscard]] std::string percent_text(Figure percent);
 [[nodiscard]] std::string energy_text(double joules);
-/// "1 node", "2 nodes".
-[[nodiscard]] std::string count_text(double count, std::string_view noun);
 
 [[nodiscard]] inline Figure divided(Figure amount, Figure parts) {
   return amount && parts > 0 ? Figure(*amount / *parts) : std::nullopt;

@@ -134,6 +134,7 @@ void Usage::write_as_table(const Output& output) const {
   table.row = [&](std::size_t number) {
     const UsageRow& row = number < rows.size() ? *rows[number] : total_;
     std::vector<std::string> cells{number < rows.size() ? row.key : "(total)"};
+    if (cells.front().empty()) cells.front() = "(none)";
     if (!by_job) cells.insert(cells.end(), {std::to_string(row.jobs), std::to_string(row.without_summary)});
     for (const Resource& resource : kResources) {
       const Hours& hours = row.*resource.hours;
@@ -143,9 +144,10 @@ void Usage::write_as_table(const Output& output) const {
     if (by_job) cells.insert(cells.end(), {row.user, row.job_name});
     return cells;
   };
-  output(fmt::format("Jobs that ended from {} to {}, worst first\n\n",
-                     format_time(whole_seconds(window_.after) + 1s),
-                     format_time(whole_seconds(window_.until))));
+  const std::string when = fmt::format("from {} to {}", format_time(whole_seconds(window_.after) + 1s),
+                                       format_time(whole_seconds(window_.until)));
+  if (total_.jobs == 0) return output(fmt::format("No matching job that you may see ended {}.\n", when));
+  output(fmt::format("Jobs that ended {}, worst first\n\n", when));
   write_table(table, "", output);
   output('\n' + wrap(gaps_in_words() +
                          ". What was not measured counts as allocated, but as neither used nor wasted.",

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "jobsum/core/text.hpp"
+#include "jobsum/core/user.hpp"
 
 namespace jobsum::slurm {
 
@@ -90,6 +91,12 @@ const TresNames& Connection::tres_names(std::string_view tres) {
   });
   for (const unsigned id : unknown) tres_names_.try_emplace(id);
   return tres_names_;
+}
+
+const std::string& Connection::user_name(unsigned uid) {
+  std::string& name = user_names_[uid];
+  if (name.empty()) name = jobsum::user_name(uid);
+  return name;
 }
 
 const std::string& Connection::qos_name(unsigned id) {

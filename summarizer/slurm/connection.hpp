@@ -50,6 +50,8 @@ class Connection {
   /// Remembered until an id turns up that is not among them.
   [[nodiscard]] const TresNames& tres_names(std::string_view tres);
   [[nodiscard]] const std::string& qos_name(unsigned id);
+  /// For a record without an association, where slurmdbd gives no name.
+  [[nodiscard]] const std::string& user_name(unsigned uid);
 
  private:
   void* handle();
@@ -61,6 +63,7 @@ class Connection {
   std::optional<bool> conflicts_are_fatal_;
   TresNames tres_names_;
   std::map<unsigned, std::string> qos_names_;
+  std::map<unsigned, std::string> user_names_;
 };
 
 }  // namespace jobsum::slurm

@@ -91,9 +91,12 @@ Run to_run(const slurmdb_job_rec_t& record, Connection& connection) {
   run.allocation = parse_allocation(tres, connection.tres_names(tres));
   run.comment = text_of(record.admin_comment);
   run.name = text_of(record.jobname);
-  run.user = record.user != nullptr ? record.user : std::to_string(record.uid);
+  run.user = text_of(record.user).empty() ? connection.user_name(record.uid) : record.user;
   run.account = text_of(record.account);
   run.partition = text_of(record.partition);
+  // A step's start can reach slurmdbd before its job's, which then gets a record with next to nothing in it.
+  if (!run.end && run.partition.empty())
+    run.flaw = Error("Slurm has not yet recorded it in full", Hint{"try again in a few seconds"});
   run.qos = connection.qos_name(record.qosid);
   if (record.timelimit != 0 && record.timelimit < NO_VAL)
     run.time_limit = std::chrono::minutes(record.timelimit);

@@ -57,12 +57,17 @@ Controller survey_controller() {
       text_of(reply->version),
       to_settings(Pairs(static_cast<Pairs::Handle>(slurm_ctl_conf_2_key_pairs(reply.get())))),
       {},
+      {},
       {}};
   const NodeTable table;
   for (const node_info_t& node : table.nodes()) {
     if (node.name == nullptr) continue;
     controller.nodes.emplace_back(node.name);
-    if (!should_work(node)) controller.resting_nodes.emplace(node.name);
+    if (should_work(node)) {
+      controller.slurmd_starts[node.name] = Time(Seconds(node.slurmd_start_time));
+    } else {
+      controller.resting_nodes.emplace(node.name);
+    }
   }
   return controller;
 }

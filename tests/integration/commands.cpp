@@ -92,6 +92,12 @@ BOOST_AUTO_TEST_CASE(wrong_usage_exits_with_2_and_does_nothing) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_slip_is_pointed_to_the_right_help) {
+  BOOST_TEST(contains(sandbox.jobsum({"usgae"}).err, "`jobsum --help` lists the commands"));
+  BOOST_TEST(contains(sandbox.jobsum({"usage", "--by", "usr"}).err, "see `jobsum usage --help`"));
+  BOOST_TEST(sandbox.jobsum({"usage", "-u", "nobodyx"}).checked().starts_with("No matching job"));
+}
+
 BOOST_AUTO_TEST_CASE(a_missing_slurm_conf_is_named_at_once) {
   const Finished failed =
       test::run({"timeout", "10", "env", "SLURM_CONF=/nowhere/slurm.conf", jobsum_program(), "1"});

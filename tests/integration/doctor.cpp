@@ -47,7 +47,7 @@ BOOST_AUTO_TEST_CASE(with_no_trigger_nothing_is_stored_and_starting_the_worker_b
   BOOST_TEST(sandbox.jobsum({job}).status == 0);
   check(doctor(), "trigger, summaries",
         "no plugin is set up, and no worker runs on this host; start the worker");
-  BOOST_TEST(contains(doctor().said, "0 of the last 1 runs have one (0%)"));
+  BOOST_TEST(contains(doctor().said, "0 of the last 1 have one (0%)"));
   sandbox.control("start", {"worker", jobsum_program(), "worker"});
   std::ignore = sandbox.stored_summary(job);
   check(doctor(), "", "");
@@ -116,8 +116,10 @@ BOOST_AUTO_TEST_CASE(a_plugin_for_another_slurm_and_a_wrong_clock_are_named) {
       contains(doctor().seen["trigger"], "spank_jobsum.so was built for Slurm 20.11.9, and slurmctld is "));
   write_file(sandbox.path("extra.conf"), "optional " + plugin_folder() + "/spank_jobsum.so");
   BOOST_TEST(contains(doctor().seen["trigger"], "ok: the SPANK plugin, built for Slurm "));
+  sandbox.control("stop", {"worker"});
+  BOOST_TEST(contains(doctor().seen["trigger"], "slurmd on node1, node2 is older than its line"));
   change("extra.conf", "", " worker=off");
-  BOOST_TEST(lacks(doctor().seen["trigger"], "ok: the SPANK plugin"));
+  BOOST_TEST(lacks(doctor().seen["trigger"], "the SPANK plugin"));
 
   const MockServer ahead(
       200,

@@ -101,6 +101,20 @@ BOOST_AUTO_TEST_CASE(a_qos_keeps_its_name_after_it_was_deleted) {
   BOOST_TEST(found().qos == "gone");
 }
 
+BOOST_AUTO_TEST_CASE(a_user_without_an_association_is_known_by_name) {
+  record();
+  sandbox.sql("UPDATE lab_job_table SET id_assoc = 0, id_user = 1 WHERE id_job = " + id);
+  BOOST_TEST(found().user == "daemon");
+  BOOST_TEST(store.ended_in(run.window(), {.users = {"daemon"}}).size() == 1U);
+}
+
+BOOST_AUTO_TEST_CASE(a_record_that_only_a_step_has_made_is_not_reported_as_the_job) {
+  record(R"("state": "PENDING", "end": 0, "partition": "", "name": "allocation")");
+  const Finished report = sandbox.jobsum({id});
+  BOOST_TEST(report.out == "");
+  BOOST_TEST(contains(report.err, "try again in a few seconds"));
+}
+
 BOOST_AUTO_TEST_CASE(no_ids_select_no_job) {
   record();
   const long before = sandbox.writes();

@@ -129,7 +129,7 @@ BOOST_AUTO_TEST_CASE(a_long_wide_job_takes_little_memory_by_either_transport) {
     sandbox.configure(transport);
     history.erase_comments();
     const Finished done = sandbox.jobsum({"backfill"});
-    BOOST_TEST(contains(done.out, "1 runs: 1 stored"));
+    BOOST_TEST(contains(done.out, "1 run: 1 stored"));
     BOOST_TEST_MESSAGE(transport << ": " << done.peak_kib << " KiB");
     BOOST_TEST(done.peak_kib < 200'000);
     BOOST_TEST(history.is_stored());

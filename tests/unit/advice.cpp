@@ -220,6 +220,11 @@ BOOST_AUTO_TEST_CASE(an_array_gets_one_request_that_fits_its_largest_task) {
   BOOST_TEST(request() == "");
 }
 
+BOOST_AUTO_TEST_CASE(an_array_of_brief_tasks_gets_no_request_from_their_few_samples) {
+  settings.min_run_time = 9h;
+  BOOST_TEST(in_brief(report::advise_array({&job, 1}, settings)) == "");
+}
+
 BOOST_AUTO_TEST_CASE(an_array_whose_node_list_is_unreadable_is_not_told_a_size_of_memory) {
   job.run.asked.memory = Submission::Memory::per_cpu;
   job.run.nodes.clear();

@@ -110,7 +110,7 @@ struct Run {
   /// Its cgroups and their counters are older than its start.
   bool follows_resize = false;
   std::vector<std::string> nodes;
-  /// Why its nodes could not be read. One such record must not keep the others from being read.
+  /// Why its record is of no use. One such record must not keep the others from being read.
   std::optional<Error> flaw;
   Allocation allocation;
   std::string comment;

@@ -29,6 +29,9 @@ template <typename Number>
 /// The start of someone else's text, fit for one line of a message.
 [[nodiscard]] std::string excerpt(std::string_view text, std::size_t max_bytes = 60);
 
+/// "1 node", "2 nodes".
+[[nodiscard]] std::string count_text(double count, std::string_view noun);
+
 /// "a, b, c and 12 more"
 template <typename Names>
 [[nodiscard]] std::string some_of(const Names& names, std::size_t most = 6) {

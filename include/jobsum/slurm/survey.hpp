@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "jobsum/core/time.hpp"
+
 // How Slurm is set up, for diagnosis. Each call throws Error if its daemon does not answer.
 namespace jobsum::slurm {
 
@@ -18,6 +20,8 @@ struct Controller {
   std::vector<std::string> nodes;
   /// Those that are down, drained or switched off, and so need not be scraped.
   std::set<std::string> resting_nodes;
+  /// Of the other nodes.
+  std::map<std::string, Time> slurmd_starts;
 
   /// Empty if it is not set.
   [[nodiscard]] std::string setting(const std::string& name) const;
