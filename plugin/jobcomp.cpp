@@ -21,7 +21,7 @@ struct Controller {
 std::mutex lifecycle;
 /// Not a static object: its destructor must not run in a child that slurmctld forks, or at fatal().
 Controller* controller = nullptr;
-std::atomic<int> doorbell = -1;
+std::atomic<int> bell_push = -1;
 
 std::string text_of(const char* text) { return text != nullptr ? text : ""; }
 
@@ -34,7 +34,7 @@ void start(const char* location) noexcept try {
   if (controller == nullptr) {
     controller = new Controller;
     fcntl(controller->doorbell.input.get(), F_SETFL, O_NONBLOCK);
-    doorbell = controller->doorbell.input.get();
+    bell_push = controller->doorbell.input.get();
   }
   controller->supervisor.emplace(
       WorkerLaunch{{"--doorbell", "--state-dir", text_of(slurm_conf.state_save_location) + "/jobsum"},
@@ -47,14 +47,14 @@ void start(const char* location) noexcept try {
 
 void stop() noexcept {
   const std::lock_guard lock(lifecycle);
-  doorbell = -1;
+  bell_push = -1;
   delete std::exchange(controller, nullptr);
 }
 
 /// slurmctld holds its job and node locks here. If the pipe is full, the worker has been rung already.
 int ring() noexcept {
   const int saved = errno;
-  if (const int bell = doorbell; bell >= 0) {
+  if (const int bell = bell_push; bell >= 0) {
     [[maybe_unused]] const ssize_t written = write(bell, "", 1);
   }
   errno = saved;

@@ -41,6 +41,13 @@ foreach(exporter ${JOBSUM_EXPORTERS})
   add_dependencies(integration_tests jobsum-${exporter}-exporter)
 endforeach()
 
+# What scripts/sanitize builds for TSan, which needs none of the other components.
+add_executable(thread_tests EXCLUDE_FROM_ALL unit/backfill_threads.cpp support/checks.cpp support/main.cpp support/stand_ins.cpp)
+set_target_properties(thread_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_include_directories(thread_tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_definitions(thread_tests PRIVATE BOOST_TEST_DYN_LINK)
+target_link_libraries(thread_tests PRIVATE jobsum::pipeline fmt::fmt Boost::unit_test_framework)
+
 # The longest first, so that none is left to run alone at the end.
 set_tests_properties(integration.backfill integration.doctor_samples integration.servers PROPERTIES COST 100)
 

@@ -67,7 +67,7 @@ Reporter::Selection Reporter::select(const JobId& id, bool whole) {
   runs = runs_of(id, std::move(runs));
   if (runs.empty()) {
     throw Error(fmt::format("cluster {} has no such job that you may see", store_.cluster()),
-                Hint{"a new job takes a few seconds to be recorded, and one of another cluster needs -c"});
+                Hint{"a new job takes a few seconds to be recorded, and another cluster is named with -c"});
   }
   selection.jobs.push_back(choose_run(std::move(runs)));
   return selection;

@@ -12,7 +12,7 @@ struct Cluster {
   static Sandbox& instance() {
     static Sandbox sandbox({"--trigger", "jobcomp"});
     const std::string settings = read_file(sandbox.path("slurmdbd.conf"));
-    if (lacks(settings, "CommitDelay")) {
+    if (settings.find("CommitDelay") == std::string::npos) {
       write_file(sandbox.path("slurmdbd.conf"), settings + "CommitDelay=1\nMaxQueryTimeRange=0:10:00\n");
       sandbox.restart("slurmdbd");
     }
