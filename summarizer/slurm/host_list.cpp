@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <slurm/slurm.h>
 
+#include <cctype>
 #include <memory>
 #include <utility>
 
@@ -13,22 +14,27 @@ namespace jobsum::slurm {
 namespace {
 
 double count_in_brackets(std::string_view ranges) {
+  constexpr std::uint32_t kLongestRange = 65'536;  // libslurm's limit.
+  if (ranges.starts_with(',') || ranges.ends_with(',') || ranges.find(",,") != std::string_view::npos)
+    return 0;
   double count = 0;
   for (const std::string_view range : split(ranges, ",")) {
     const auto low = parse_number<std::uint32_t>(range.substr(0, range.find('-')));
     const auto high = parse_number<std::uint32_t>(range.substr(range.find('-') + 1));
-    if (!low || !high || low > high) return 0;
+    if (!low || !high || low > high || *high - *low >= kLongestRange) return 0;
     count += *high - *low + 1.0;
   }
   return count;
 }
 
-/// 0 for a malformed list. libslurm cannot be asked: it multiplies out a name with several brackets first.
+/// 0 for a malformed list, on which libslurm leaks. Nor can it be asked for the count: it multiplies out a
+/// name with several brackets first.
 double count_hosts(std::string_view list) {
   double count = 0;
   double of_this_name = 1;
   for (std::size_t at = 0; at < list.size(); ++at) {
     if (list[at] == ',') count += std::exchange(of_this_name, 1);
+    if (list[at] == ']' || std::isgraph(static_cast<unsigned char>(list[at])) == 0) return 0;
     if (list[at] != '[') continue;
     const std::size_t close = list.find(']', at);
     if (close == std::string_view::npos) return 0;

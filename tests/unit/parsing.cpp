@@ -68,7 +68,7 @@ BOOST_AUTO_TEST_CASE(host_lists_are_expanded_up_to_a_limit) {
   for (const char* list : {"a[1-50000],b[1-50000],c", "a[1-400]b[1-400]"})
     BOOST_TEST(
         contains(error_of([&] { std::ignore = slurm::expand_hosts(list); }), "over the limit of 100000"));
-  for (const char* list : {"a[1-", "a[2-1]", "a[]", "a[x]"})
+  for (const char* list : {"a[1-", "a[2-1]", "a[]", "a[x]", "a[08-10,],2]", "a[1-2]]", "a[1-70000]"})
     BOOST_TEST(contains(error_of([&] { std::ignore = slurm::expand_hosts(list); }), "malformed"));
 }
 
