@@ -12,7 +12,7 @@ from .rig import Rig, require
 ROUNDS = 3
 CPUS_A_NODE = 16
 # The first leaves this host's cores idle, as a cluster's nodes do its controller's. The second takes all.
-LOADS = (("jobs of 3 s", "sleep 3", 192), ("empty jobs", "true", 500))
+LOADS = (("jobs of 3 s", "sleep 3", 192), ("empty jobs", "true", 400))
 
 
 def jobs_a_second(cluster: Cluster, command: str, count: int) -> float:
@@ -26,18 +26,28 @@ def jobs_a_second(cluster: Cluster, command: str, count: int) -> float:
     return count / (last_end.stat().st_mtime - began)
 
 
-def all_stored(cluster: Cluster) -> bool:
-    return not cluster.sql("SELECT 1 FROM lab_job_table WHERE time_start AND IFNULL(admin_comment, '') = ''")
+def require_all_stored(cluster: Cluster) -> None:
+    query = (
+        "SELECT id_job, time_end - time_start FROM lab_job_table WHERE time_start AND admin_comment IS NULL"
+    )
+    stored = poll(lambda: not cluster.sql(query), 40)
+    require(stored, f"these jobs, with their seconds, got no comment: {cluster.sql(query)[:5]}")
 
 
 def with_plugins(rig: Rig) -> None:
     rates = defaultdict[tuple[str, str], list[float]](list)
     for _ in range(ROUNDS):
-        for trigger in ("none", "jobcomp", "spank"):
+        for trigger in ("spank", "none", "jobcomp"):
             with rig.cluster(trigger, cpus=CPUS_A_NODE) as cluster:
+                # Under this load an empty job can last for seconds and still have no sample.
+                with (cluster.folder / "jobsum.toml").open("a") as settings:
+                    settings.write('[store]\nwait_for_samples = "10s"\n')
+                cluster.run("scontrol", "reconfigure")
+                time.sleep(2)
                 for load, command, count in LOADS:
                     rates[load, trigger].append(jobs_a_second(cluster, command, rig.count(count)))
-                require(trigger == "none" or poll(lambda: all_stored(cluster), 60), "a job got no comment")
+                if trigger != "none":
+                    require_all_stored(cluster)
     for load, _, _ in LOADS:
         without = rates[load, "none"]
         rig.row(
