@@ -1,0 +1,48 @@
+#include <regex>
+
+#include "support/real_jobs.hpp"
+
+namespace jobsum::test {
+
+BOOST_AUTO_TEST_SUITE(backup_controller)
+
+BOOST_AUTO_TEST_CASE(it_starts_a_worker_only_while_it_is_in_control) {
+  const Sandbox sandbox({"--trigger=jobcomp", "--slurm-conf=SlurmctldHost=backup(127.0.0.2)",
+                         "--slurm-conf=SlurmctldTimeout=4", "--slurm-conf=MessageTimeout=3"});
+  // With the primary's pid file it would end the primary, and it would take "localhost" for itself.
+  std::string conf = read_file(sandbox.path("slurm.conf"));
+  conf = std::regex_replace(conf, std::regex("slurmctld.pid"), "backup.pid");
+  conf = std::regex_replace(conf, std::regex("SlurmctldHost=localhost"), "SlurmctldHost=primary");
+  write_file(sandbox.path("backup.conf"), conf);
+  write_file(sandbox.path("hosts"), "127.0.0.1 localhost\n127.0.0.2 backup\n");
+  sandbox.control("start", {"backup", "env", "LD_PRELOAD=libnss_wrapper.so", "NSS_WRAPPER_HOSTNAME=backup",
+                            "NSS_WRAPPER_HOSTS=" + sandbox.path("hosts").string(),
+                            "SLURM_CONF=" + sandbox.path("backup.conf").string(), "slurmctld", "-D"});
+  const auto logs = [&](const std::string& daemon, const char* words) {
+    std::ignore = eventually([&] { return contains(sandbox.log(daemon), words); });
+    return contains(sandbox.log(daemon), words);
+  };
+  const auto brief_job_is_stored = [&] {
+    const std::string job = sandbox.submit({}, "true");
+    return eventually([&] { return sandbox.comment(job).starts_with("JS1:"); });
+  };
+  BOOST_TEST_REQUIRE(logs("backup", "running in background mode"));
+  BOOST_TEST(lacks(sandbox.log("backup"), "jobsum: summarizing"));
+
+  sandbox.control("stop", {"slurmctld"});
+  BOOST_TEST_REQUIRE(logs("backup", "jobsum: summarizing"));
+  BOOST_TEST(brief_job_is_stored());
+  const std::vector<pid_t> of_the_backup = workers(sandbox);
+  BOOST_TEST(of_the_backup.size() == 1U);
+
+  sandbox.control("start", {"slurmctld"});
+  BOOST_TEST(eventually([&] {
+    const std::vector<pid_t> now = workers(sandbox);
+    return now.size() == 1 && now != of_the_backup;
+  }));
+  BOOST_TEST(brief_job_is_stored());
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace jobsum::test
