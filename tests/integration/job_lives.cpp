@@ -1,5 +1,7 @@
 #include <slurm/slurm_version.h>
 
+#include <regex>
+
 #include "jobsum/core/js1.hpp"
 #include "jobsum/core/text.hpp"
 #include "support/real_jobs.hpp"
@@ -110,7 +112,12 @@ BOOST_AUTO_TEST_CASE(a_comment_that_slurmctld_writes_again_at_its_restart_is_rep
 
 BOOST_AUTO_TEST_CASE(an_ordinary_user_is_told_of_the_longest_time_that_may_be_asked_for,
                      *boost::unit_test::precondition(is_root)) {
-  const Finished refused = run(sandbox.inside(sandbox.jobsum_as("nobody") + Words{"usage", "--since=30d"}));
+  // That user may not be able to reach the plugins in the build folder.
+  write_file(sandbox.path("plain.conf"),
+             std::regex_replace(read_file(sandbox.path("slurm.conf")), std::regex("PluginDir="), "#"));
+  const Words plain{"env", "SLURM_CONF=" + sandbox.path("plain.conf").string()};
+  const Finished refused =
+      run(sandbox.inside(plain + sandbox.jobsum_as("nobody") + Words{"usage", "--since=30d"}));
   BOOST_TEST(contains(refused.err, "MaxQueryTimeRange"));
 }
 
