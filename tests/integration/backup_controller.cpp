@@ -22,16 +22,17 @@ BOOST_AUTO_TEST_CASE(it_starts_a_worker_only_while_it_is_in_control) {
     std::ignore = eventually([&] { return contains(sandbox.log(daemon), words); });
     return contains(sandbox.log(daemon), words);
   };
-  const auto brief_job_is_stored = [&] {
-    const std::string job = sandbox.submit({}, "true");
-    return eventually([&] { return sandbox.comment(job).starts_with("JS1:"); });
+  const auto a_job_is_stored = [&] {
+    const std::string job = sandbox.submit({}, "sleep 3");
+    std::ignore = eventually([&] { return !sandbox.comment(job).empty(); });
+    return contains(sandbox.slurm({"sacct", "-XP", "-o", "State,Elapsed,AdminComment", "-j", job}), "JS1:H");
   };
   BOOST_TEST_REQUIRE(logs("backup", "running in background mode"));
   BOOST_TEST(lacks(sandbox.log("backup"), "jobsum: summarizing"));
 
   sandbox.control("stop", {"slurmctld"});
   BOOST_TEST_REQUIRE(logs("backup", "jobsum: summarizing"));
-  BOOST_TEST(brief_job_is_stored());
+  BOOST_TEST(a_job_is_stored());
   const std::vector<pid_t> of_the_backup = workers(sandbox);
   BOOST_TEST(of_the_backup.size() == 1U);
 
@@ -40,7 +41,7 @@ BOOST_AUTO_TEST_CASE(it_starts_a_worker_only_while_it_is_in_control) {
     const std::vector<pid_t> now = workers(sandbox);
     return now.size() == 1 && now != of_the_backup;
   }));
-  BOOST_TEST(brief_job_is_stored());
+  BOOST_TEST(a_job_is_stored());
 }
 
 BOOST_AUTO_TEST_SUITE_END()
