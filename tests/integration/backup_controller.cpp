@@ -1,3 +1,5 @@
+#include <slurm/slurm_version.h>
+
 #include <regex>
 
 #include "support/real_jobs.hpp"
@@ -22,8 +24,7 @@ BOOST_AUTO_TEST_CASE(it_starts_a_worker_only_while_it_is_in_control) {
     std::ignore = eventually([&] { return contains(sandbox.log(daemon), words); });
     return contains(sandbox.log(daemon), words);
   };
-  const auto a_job_is_stored = [&] {
-    const std::string job = sandbox.submit({}, "sleep 3");
+  const auto is_stored = [&](const std::string& job) {
     std::ignore = eventually([&] { return !sandbox.comment(job).empty(); });
     return contains(sandbox.slurm({"sacct", "-XP", "-o", "State,Elapsed,AdminComment", "-j", job}), "JS1:H");
   };
@@ -32,7 +33,10 @@ BOOST_AUTO_TEST_CASE(it_starts_a_worker_only_while_it_is_in_control) {
 
   sandbox.control("stop", {"slurmctld"});
   BOOST_TEST_REQUIRE(logs("backup", "jobsum: summarizing"));
-  BOOST_TEST(a_job_is_stored());
+  const std::string meanwhile = sandbox.submit({}, "sleep 3");
+  sandbox.wait_until_gone(meanwhile);
+  // With or without a plugin, this backup of 26.05 sends slurmdbd no record. The primary does on its return.
+  if (SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(26, 5, 0)) BOOST_TEST(is_stored(meanwhile));
   const std::vector<pid_t> of_the_backup = workers(sandbox);
   BOOST_TEST(of_the_backup.size() == 1U);
 
@@ -41,7 +45,8 @@ BOOST_AUTO_TEST_CASE(it_starts_a_worker_only_while_it_is_in_control) {
     const std::vector<pid_t> now = workers(sandbox);
     return now.size() == 1 && now != of_the_backup;
   }));
-  BOOST_TEST(a_job_is_stored());
+  BOOST_TEST(is_stored(meanwhile));
+  BOOST_TEST(is_stored(sandbox.submit({}, "sleep 3")));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

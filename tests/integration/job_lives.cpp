@@ -37,7 +37,8 @@ struct Cluster {
     BOOST_TEST_REQUIRE(eventually([&] {
       return sandbox.slurm({"squeue", "-ho", "%T", "-j", job}) == "PENDING";
     }));
-    sandbox.slurm({"scontrol", "update", "job=" + job, "StartTime=now"});
+    sandbox.slurm(
+        {"scontrol", "update", "job=" + job, "StartTime=now+2"});  // Past its credential's revocation.
   }
 
   Sandbox& sandbox = instance();
