@@ -12,8 +12,6 @@ namespace {
 
 constexpr Milliseconds kFirstPause = 10ms;
 constexpr Milliseconds kLongestPause = 10s;
-/// In a burst, staying for the next job costs less than starting again for each.
-constexpr Milliseconds kLinger = 2s;
 
 class MarkedWorker {
  public:
@@ -28,10 +26,7 @@ class MarkedWorker {
     for (Backoff backoff(kFirstPause, kLongestPause);;) {
       if (drain(watch) == Input::some) backoff.hurry({});
       const bool servers_answer = try_once(live_markers(folder, current_time()));
-      if (live_markers(folder, current_time()).empty()) {
-        wait_until(current_time() + kLinger, {watch});
-        if (live_markers(folder, current_time()).empty()) return;
-      }
+      if (live_markers(folder, current_time()).empty()) return;
       backoff.postpone(current_time());
       wait_until(current_time() + (servers_answer ? kFirstPause : 1s), {});
       wait_until(backoff.next(), {watch});
