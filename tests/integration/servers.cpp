@@ -13,11 +13,6 @@ struct Case {
     write_file(sandbox.path("jobsum.toml"), fmt::format("[prometheus]\nurl = \"{}\"\n{}\n", url, more));
   }
 
-  void restart(const std::string& daemon, const Words& flags) const {
-    sandbox.control("stop", {daemon});
-    sandbox.control("start", Words{daemon} + flags);
-  }
-
   /// How many requests for samples a backfill makes.
   [[nodiscard]] long requests_of_backfill() const {
     const Finished done = sandbox.jobsum({"backfill", "--debug", "--dry-run"});
@@ -77,8 +72,8 @@ BOOST_AUTO_TEST_CASE(a_history_is_right_on_victoria_metrics_even_under_tight_lim
   BOOST_TEST(history.is_stored());
 
   history.erase_comments();
-  restart("victoria-metrics",
-          {"-search.maxQueryLen=600", "-search.maxUniqueTimeseries=200", "-search.maxSamplesPerQuery=5000"});
+  sandbox.restart("victoria-metrics", {"-search.maxQueryLen=600", "-search.maxUniqueTimeseries=200",
+                                       "-search.maxSamplesPerQuery=5000"});
   BOOST_TEST(requests_of_backfill() > 2 * usual);
   history.backfill();
   BOOST_TEST(history.is_stored());
@@ -108,11 +103,11 @@ BOOST_AUTO_TEST_CASE(a_history_is_right_through_nginx_with_tls_and_a_password) {
 
 BOOST_AUTO_TEST_CASE(requests_are_split_by_runs_hosts_and_time_until_prometheus_takes_them) {
   const History history(sandbox, {"--runs=200", "--seed=4", "--first-id=400000"});
-  restart("prometheus", {"--query.max-samples=300"});
+  sandbox.restart("prometheus", {"--query.max-samples=300"});
   sandbox.configure("remote_read = false");
   history.backfill();
   BOOST_TEST(history.is_stored());
-  restart("prometheus", {});
+  sandbox.restart("prometheus", {});
 }
 
 BOOST_AUTO_TEST_CASE(dialects_that_a_site_lacks_cost_no_request) {

@@ -49,9 +49,9 @@ std::string Sandbox::control(const std::string& command, const Words& words, std
   return run(Words{source_path("scripts/sandbox"), command, path("")} + words, input).checked();
 }
 
-void Sandbox::restart(const std::string& daemon) const {
+void Sandbox::restart(const std::string& daemon, const Words& flags) const {
   control("stop", {daemon});
-  control("start", {daemon});
+  control("start", Words{daemon} + flags);
 }
 
 Words Sandbox::jobsum_as(const std::string& user) const {

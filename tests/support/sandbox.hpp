@@ -29,7 +29,7 @@ class Sandbox {
   /// Runs `scripts/sandbox COMMAND FOLDER WORDS`, and throws if that fails.
   // NOLINTNEXTLINE(modernize-use-nodiscard)
   std::string control(const std::string& command, const Words& words = {}, std::string_view input = {}) const;
-  void restart(const std::string& daemon) const;
+  void restart(const std::string& daemon, const Words& flags = {}) const;
   /// The words that run a copy of jobsum as another user, who may not reach the build folder. It needs root.
   [[nodiscard]] Words jobsum_as(const std::string& user) const;
   /// The command line that runs those words against this cluster.
