@@ -13,7 +13,7 @@ target_link_libraries(stand_in_nvml PRIVATE ${CMAKE_DL_LIBS})
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${sources})
 target_include_directories(test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_include_directories(test_support SYSTEM PUBLIC "${RAPIDJSON_INCLUDE_DIR}")
+target_include_directories(test_support SYSTEM PUBLIC "${RAPIDJSON_INCLUDE_DIR}" "${PROTOZERO_INCLUDE_DIR}")
 target_compile_definitions(test_support PUBLIC BOOST_TEST_DYN_LINK PRIVATE
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}" PROGRAM="$<TARGET_FILE:jobsum>"
   PLUGIN_DIR="$<TARGET_FILE_DIR:spank_jobsum>" 
@@ -36,7 +36,7 @@ foreach(folder unit integration)
   endforeach()
 endforeach()
 target_link_libraries(unit_tests PRIVATE $<TARGET_NAME_IF_EXISTS:jobsum_cluster_counting>)
-add_dependencies(integration_tests jobsum spank_jobsum jobcomp_jobsum stand_in_nvml)
+add_dependencies(integration_tests jobsum spank_jobsum spank_jobsum_gpus jobcomp_jobsum stand_in_nvml)
 foreach(exporter ${JOBSUM_EXPORTERS})
   add_dependencies(integration_tests jobsum-${exporter}-exporter)
 endforeach()

@@ -18,6 +18,10 @@ namespace {
 constexpr std::string_view kWholeAndRaw =
     "partial_response=false&max_source_resolution=0s&deny_partial_response=1&nocache=1";
 constexpr std::size_t kQuotedBytes = 300;
+constexpr auto kProbeTime = 10s;
+/// Remote read that fails is tried again after this pause, or so as to waste one part in so many of the time.
+constexpr auto kStreamPause = 1min;
+constexpr int kStreamShare = 100;
 
 std::string unix_time(Instant time) { return fmt::format("{:.3f}", to_seconds(time.time_since_epoch())); }
 
@@ -49,7 +53,8 @@ bool names_a_limit(long status, std::string_view said) {
 
 Hint hint_for(long status) {
   if (status == 401 || status == 403) return {"check the credentials and headers under [prometheus]"};
-  if (status == 429 || status >= 500) return {"check the server's load and its log"};
+  // Prometheus sends 422 when it cannot read its storage, and 499 when it cancels a query.
+  if (status == 422 || status == 429 || status >= 499) return {"check the server's load and its log"};
   if (status >= 300 && status < 400)
     return {"jobsum follows no redirect, so set prometheus.url to where it leads"};
   return {"check that prometheus.url, with its prefix, is where /api/v1/query is served"};
@@ -89,50 +94,69 @@ std::vector<Series> tidy(std::vector<Series> parts, const Window& window) {
 }  // namespace
 
 Api::Api(ServerSettings settings)
-    : settings_(std::move(settings)),
-      http_(std::make_unique<HttpClient>(settings_)),
-      remote_read_(settings_.remote_read ? RemoteRead::untried : RemoteRead::absent) {}
+    : settings_(std::move(settings)), http_(std::make_unique<HttpClient>(settings_)) {
+  if (!settings_.remote_read) avoid_remote_read();
+}
 
 Api::~Api() = default;
+
+void Api::avoid_remote_read() {
+  next_stream_ = Instant::max();
+  streams_ = false;
+}
 
 std::vector<Series> Api::samples(const Selector& selector, const Window& window) {
   if (window.length() <= 0ms) return {};
 
   if (log::debug_enabled())
     log::debug(fmt::format("asking for {} at {}", range_of(selector, window), unix_time(window.until)));
-  if (remote_read_ != RemoteRead::absent) {
-    if (auto series = streamed_samples(selector, window)) {
-      remote_read_ = RemoteRead::works;
-      return tidy(std::move(*series), window);
-    }
+  if (const Instant began = current_time(); began >= next_stream_) {
+    if (auto series = streamed_samples({selector, window})) return tidy(std::move(*series), window);
+    if (!streams_)
+      next_stream_ = began + std::max<Milliseconds>(kStreamPause, kStreamShare * (current_time() - began));
   }
   // Whatever went wrong with remote read, JSON either works or says what it was.
-  std::vector<Series> series = queried_samples(selector, window);
-  if (remote_read_ == RemoteRead::untried) avoid_remote_read();
-  return series;
+  return queried_samples(selector, window);
 }
 
 std::vector<Series> Api::queried_samples(const Selector& selector, const Window& window) {
   return tidy(ask(instant_query(range_of(selector, window), window.until)).series, window);
 }
 
-std::optional<std::vector<Series>> Api::streamed_samples(const Selector& selector, const Window& window) {
-  const Response response = http_->send({"/api/v1/read",
-                                         remote_read_request(selector, window),
-                                         {"Content-Type: application/x-protobuf", "Content-Encoding: snappy",
-                                          "X-Prometheus-Remote-Read-Version: 0.1.0"}});
-  if (response.status != 200 || !response.content_type.starts_with("application/x-streamed-protobuf"))
-    return std::nullopt;
-  auto series = parse_remote_read_reply(response.body);
-  // The stream has no end mark, and a proxy such as nginx passes it on as whole when the server dies between
-  // two frames.
-  return series && alive() ? std::move(series) : std::nullopt;
+std::optional<std::vector<Series>> Api::streamed_samples(const Query& query) {
+  // The first reply, and one whose end mark has expired, give the mark for a second try.
+  for (int tries = 0; tries < 2; ++tries) {
+    auto reply = stream(query);
+    streams_ = reply && (reply->whole || reply->series.empty());
+    if (!reply) break;
+    if (auto mark = end_mark_from(query.selector, reply->series)) end_mark_ = std::move(mark);
+    if (reply->whole) return std::move(reply->series);
+    if (reply->series.empty()) break;
+  }
+  return std::nullopt;
 }
 
-bool Api::alive() try {
-  Request request = instant_query("vector(1)", std::nullopt);
+std::optional<StreamedReply> Api::stream(const Query& query) try {
+  const Response response = http_->send({"/api/v1/read",
+                                         remote_read_request(query, end_mark_),
+                                         {"Content-Type: application/x-protobuf", "Content-Encoding: snappy",
+                                          "X-Prometheus-Remote-Read-Version: 0.1.0"},
+                                         1});
+  if (response.status != 200 || !response.content_type.starts_with("application/x-streamed-protobuf"))
+    return std::nullopt;
+  return parse_remote_read_reply(response.body);
+} catch (const Unanswered&) {
+  if (!answers(query.selector)) throw;
+  return std::nullopt;
+}
+
+bool Api::answers(Selector selector) try {
+  selector.push_back({std::string(kInstanceLabel), "jobsum-probe"});
+  Request request = instant_query(to_promql(selector) + "[1m]", std::nullopt);
   request.attempts = 1;
-  return parse_json_reply(http_->send(request).body).success;
+  request.time_limit = kProbeTime;
+  std::ignore = ask(request);
+  return true;
 } catch (const Error&) {
   return false;
 }
@@ -170,13 +194,14 @@ JsonReply Api::ask(const Request& request) {
   });
   const std::string server = without_password(settings_.url);
   if (reply.partial) {
-    throw Outage(fmt::format("Prometheus at {} answered only in part", server),
-                 Hint{"check that all its storage nodes are up"});
+    throw Unanswered(fmt::format("Prometheus at {} answered only in part", server),
+                     Hint{"check that all its storage nodes are up"});
   }
   if (!reply.warnings.empty()) {
-    throw Outage(fmt::format("Prometheus at {} warned \"{}\", so its answer may be partial", server,
-                             excerpt(reply.warnings.front(), kQuotedBytes)),
-                 Hint{"if that warning never means missing samples, add it to prometheus.harmless_warnings"});
+    throw Unanswered(
+        fmt::format("Prometheus at {} warned \"{}\", so its answer may be partial", server,
+                    excerpt(reply.warnings.front(), kQuotedBytes)),
+        Hint{"if that warning never means missing samples, add it to prometheus.harmless_warnings"});
   }
   return reply;
 }
@@ -186,8 +211,9 @@ void Api::fail(long status, const std::string& said) const {
       "Prometheus at {} answered HTTP {}{}: \"{}\"", without_password(settings_.url), status,
       status == 200 ? " with something other than a whole reply" : "", excerpt(said, kQuotedBytes));
   if (names_a_limit(status, said)) throw TooLarge(cause, Hint{"raise that limit on the server"});
-  if (status >= 400 && status < 500 && status != 429) throw Refused(cause, hint_for(status));
-  throw Outage(cause, hint_for(status));
+  if (status == 429) throw Outage(cause, hint_for(status));  // More and smaller requests would make it worse.
+  if (status >= 400 && status < 500) throw Refused(cause, hint_for(status));
+  throw Unanswered(cause, hint_for(status));
 }
 
 }  // namespace jobsum::prometheus

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "external_labels.hpp"
 #include "jobsum/core/batches.hpp"
-#include "jobsum/prometheus/cluster_rule.hpp"
 #include "jobsum/prometheus/selectors.hpp"
 #include "scrapes.hpp"
 
@@ -21,8 +21,8 @@ constexpr double kSeriesPerDevice = 6;
 /// Without a job label, a request gets every GPU of a host.
 constexpr double kGpusPerHost = 4;
 constexpr auto kShortestSlice = 1min;
-/// When this many runs in a row fail alone, even in the shortest slices, the server is at fault.
-constexpr int kHopelessRuns = 3;
+/// Failed requests may take this many timeouts, which is enough to find one slow run among kPerRequest.
+constexpr int kMostTimeouts = 12;
 
 Window window_of(std::span<Subject* const> subjects) {
   Window window = subjects.front()->run->window();
@@ -53,6 +53,11 @@ bool Fetcher::fetch(std::vector<Subject*> subjects) {
 }
 
 void Fetcher::fetch_runs(Subjects subjects) {
+  if (given_up_) {
+    for (const Subject* subject : subjects) context_.sink.fail(subject->index, *given_up_);
+    return;
+  }
+  const Instant began = current_time();
   try {
     const std::vector<Host> hosts = dialect_.owner ? list_hosts(subjects) : std::vector<Host>();
     if ((dialect_.owner && hosts.empty()) || fetch_at_once(subjects, hosts)) return;
@@ -61,13 +66,14 @@ void Fetcher::fetch_runs(Subjects subjects) {
                                        ? hosts
                                        : list_hosts(subjects));
     }
-  } catch (const Outage& error) {
-    // A server can fail on one run's samples alone, as when a block of its storage is damaged.
-    if (hopeless_in_a_row_ >= kHopelessRuns || !context_.api.alive()) throw;
-    if (subjects.size() == 1) {
-      if (++hopeless_in_a_row_ >= kHopelessRuns) throw;
-      return context_.sink.fail(subjects.front()->index, error);
-    }
+  } catch (const Unanswered& error) {
+    // A server can fail on some runs' samples alone, as when a block of its storage is damaged.
+    if (!context_.api.answers(dialect_selector(dialect_, key_metrics(dialect_), "0"))) throw;
+    time_lost_ += current_time() - began;
+    if (time_lost_ > kMostTimeouts * context_.api.timeout()) given_up_ = error;
+    if (subjects.size() == 1) return context_.sink.fail(subjects.front()->index, error);
+  } catch (const Outage&) {
+    throw;
   } catch (const Error& error) {
     if (subjects.size() == 1) return context_.sink.fail(subjects.front()->index, error);
   }
@@ -85,10 +91,8 @@ void Fetcher::fetch_hosts(Subjects subject, Hosts hosts) {
   for (long slices = std::max(2L, requests_needed(subject, hosts));; slices *= 4) {
     try {
       return fetch_in_slices(subject, hosts, slices);
-    } catch (const TooLarge& error) {
-      if (window_of(subject).length() / slices >= kShortestSlice) continue;
-      if (++hopeless_in_a_row_ >= kHopelessRuns) throw Outage(error.what());
-      throw;
+    } catch (const TooLarge&) {
+      if (window_of(subject).length() / slices < kShortestSlice) throw;
     }
   }
 }
@@ -107,38 +111,22 @@ void Fetcher::fetch_in_slices(Subjects subjects, Hosts hosts, long slices) {
   const std::string ids = ids_of(subjects);
   const Selector selector = on_instances(dialect_selector(dialect_, dialect_.metrics(), ids), instances);
   const Window window = window_of(subjects);
-  const std::string& cluster = subjects.front()->run->cluster;
+  const auto read = [&](const Selector& wanted, const Window& slice) {
+    return samples_as_labelled(context_.api, {wanted, slice},
+                               {subjects.front()->run->cluster, dialect_, context_.settings, context_.site});
+  };
   Collector collector(subjects, dialect_, context_.settings, context_.site, context_.interval);
   for (long i = 0; i < slices; ++i) {
     const Window slice{window.after + window.length() * i / slices,
                        window.after + window.length() * (i + 1) / slices};
     std::vector<Series> owners;
     if (dialect_.owner) {
-      owners = read(on_instances(owner_selector(*dialect_.owner, ids), instances), slice, cluster);
+      owners = read(on_instances(owner_selector(*dialect_.owner, ids), instances), slice);
       if (owners.empty()) continue;
     }
-    collector.add(read(selector, slice, cluster), owners);
+    collector.add(read(selector, slice), owners);
   }
   deliver(subjects, std::move(collector).finish());
-  hopeless_in_a_row_ = 0;
-}
-
-/// A series that seems another cluster's may only have been given the server's external label. A query tells.
-std::vector<Series> Fetcher::read(const Selector& selector, const Window& window,
-                                  const std::string& cluster) {
-  const auto count_foreign = [&](const std::vector<Series>& all) {
-    return std::ranges::count_if(all, [&](const Series& series) {
-      return whose_series(series.label(context_.settings.cluster_label), cluster, context_.settings,
-                          context_.site) == Whose::foreign;
-    });
-  };
-  std::vector<Series> series = context_.api.samples(selector, window);
-  const auto foreign = context_.api.has_remote_read() ? count_foreign(series) : 0;
-  if (foreign == 0) return series;
-  std::vector<Series> queried = context_.api.queried_samples(selector, window);
-  if (count_foreign(queried) >= foreign) return series;
-  context_.api.avoid_remote_read();
-  return queried;
 }
 
 /// The hosts that may have the runs' series.

@@ -39,8 +39,7 @@ class Fetcher {
   void fetch_hosts(Subjects subject, Hosts hosts);
   [[nodiscard]] bool fetch_at_once(Subjects subjects, Hosts hosts);
   void fetch_in_slices(Subjects subjects, Hosts hosts, long slices);
-  [[nodiscard]] std::vector<Series> read(const Selector& selector, const Window& window,
-                                         const std::string& cluster);
+
   [[nodiscard]] std::vector<Host> list_hosts(Subjects subjects);
   [[nodiscard]] long requests_needed(Subjects subjects, Hosts hosts) const;
   void deliver(Subjects subjects, Collector::Result result);
@@ -51,7 +50,9 @@ class Fetcher {
   /// For a dialect with an owner metric: all its instances.
   std::optional<std::vector<std::string>> instances_;
   bool found_ = false;
-  int hopeless_in_a_row_ = 0;
+  Milliseconds time_lost_{};
+  /// Once too much time is lost, the runs that are left fail with this.
+  std::optional<Error> given_up_;
 };
 
 }  // namespace jobsum::prometheus

@@ -6,7 +6,6 @@
 #include <array>
 #include <thread>
 
-#include "jobsum/prometheus/series.hpp"
 #include "libcurl.hpp"
 
 namespace jobsum::prometheus {
@@ -16,6 +15,7 @@ using HeaderList = std::unique_ptr<curl_slist, void (*)(curl_slist*)>;
 
 constexpr Milliseconds kFirstPause = 250ms;
 constexpr Milliseconds kConnectTimeout = 10s;
+constexpr Milliseconds kTimeWithoutRetries = 1min;
 
 CURL* new_handle() {
   static const CURLcode kStarted = libcurl().global_init(CURL_GLOBAL_DEFAULT);
@@ -45,7 +45,9 @@ HeaderList to_list(const std::vector<std::string>& headers) {
 
 bool may_pass(long status) { return status == 429 || (status >= 500 && status != 501); }
 
-Hint hint_for(CURLcode code) {
+Hint hint_for(CURLcode code, bool connected, bool by_proxy) {
+  if (code == CURLE_OPERATION_TIMEDOUT && connected)
+    return {"check the server's load, or raise prometheus.timeout"};
   switch (code) {
     case CURLE_PEER_FAILED_VERIFICATION:
     case CURLE_SSL_CACERT_BADFILE:
@@ -53,11 +55,10 @@ Hint hint_for(CURLcode code) {
           "set prometheus.ca_file to the CA that signed its certificate, and use the name on the "
           "certificate"};
     case CURLE_SSL_CERTPROBLEM:
-      return {"check prometheus.cert_file and prometheus.key_file"};
-    case CURLE_OPERATION_TIMEDOUT:
-      return {"check the server's load, or raise prometheus.timeout"};
+      return {"check prometheus.cert_file and prometheus.key_file, which must have no passphrase"};
     default:
-      return {"check that it runs, and prometheus.url"};
+      return {by_proxy ? "check that it runs, prometheus.url and prometheus.proxy"
+                       : "check that it runs, and prometheus.url"};
   }
 }
 
@@ -83,10 +84,12 @@ HttpClient::HttpClient(const ServerSettings& settings)
   libcurl().easy_setopt(curl, CURLOPT_NOPROXY, "");
   if (!settings.ca_file.empty()) {
     libcurl().easy_setopt(curl, CURLOPT_CAINFO, settings.ca_file.c_str());
-    libcurl().easy_setopt(curl, CURLOPT_CAPATH, nullptr);  // Or the system's CAs would count too.
+    // Or the system's CAs would count too. From libcurl 8.21, no path at all means the default one.
+    libcurl().easy_setopt(curl, CURLOPT_CAPATH, "/dev/null");
   }
   if (!settings.cert_file.empty()) libcurl().easy_setopt(curl, CURLOPT_SSLCERT, settings.cert_file.c_str());
   if (!settings.key_file.empty()) libcurl().easy_setopt(curl, CURLOPT_SSLKEY, settings.key_file.c_str());
+  libcurl().easy_setopt(curl, CURLOPT_KEYPASSWD, "");  // Or OpenSSL would ask on the terminal, without end.
 }
 
 /// Secrets are read for each request, so that a rotated one takes effect at once.
@@ -120,17 +123,22 @@ Response HttpClient::send(const Request& request) {
   libcurl().easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.data());
   if (request.body.empty()) libcurl().easy_setopt(curl, CURLOPT_HTTPGET, 1L);
 
-  const auto deadline = std::chrono::steady_clock::now() + settings_.timeout;
+  const auto deadline = std::chrono::steady_clock::now() + std::min(settings_.timeout, request.time_limit);
   const auto time_left = [&] {
     return std::chrono::ceil<Milliseconds>(deadline - std::chrono::steady_clock::now());
   };
+  const int attempts = std::chrono::steady_clock::now() < retries_from_ ? 1 : request.attempts;
   Milliseconds pause = kFirstPause;
   for (int attempt = 1;; ++attempt, pause *= 2) {
     Response response = perform(std::max(time_left(), 1ms));
     curl_off_t asked_seconds = 0;
     libcurl().easy_getinfo(curl, CURLINFO_RETRY_AFTER, &asked_seconds);
     pause = std::max<Milliseconds>(pause, Seconds(std::clamp<curl_off_t>(asked_seconds, 0, 86'400)));
-    if (!may_pass(response.status) || attempt == request.attempts || pause >= time_left()) return response;
+    if (!may_pass(response.status)) return response;
+    if (attempt == attempts || pause >= time_left()) {
+      if (attempt > 1) retries_from_ = std::chrono::steady_clock::now() + kTimeWithoutRetries;
+      return response;
+    }
     std::this_thread::sleep_for(pause);
   }
 }
@@ -147,18 +155,23 @@ Response HttpClient::perform(Milliseconds time_left) {
   if (code == CURLE_WRITE_ERROR) {
     throw TooLarge(fmt::format("a reply from Prometheus is over the limit of {} MiB", kMaxReplyBytes >> 20U));
   }
-  if (code != CURLE_OK) {
-    // libcurl's own words for a wrong URL can quote the password in it.
-    const bool quotable = detail.front() != '\0' && code != CURLE_URL_MALFORMAT;
-    throw Outage(fmt::format("no answer from Prometheus at {}: {}", without_password(settings_.url),
-                             quotable ? detail.data() : libcurl().easy_strerror(code)),
-                 hint_for(code));
-  }
+  if (code != CURLE_OK) throw failure(code, detail.data());
   const char* type = nullptr;
   libcurl().easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response.status);
   libcurl().easy_getinfo(curl, CURLINFO_CONTENT_TYPE, &type);
   if (type != nullptr) response.content_type = type;
   return response;
+}
+
+Unanswered HttpClient::failure(CURLcode code, std::string detail) const {
+  // libcurl's own words for a wrong URL or proxy can quote the password in it.
+  const bool quotes_proxy =
+      !settings_.proxy.empty() && detail.find(settings_.proxy.substr(0, 8)) != std::string::npos;
+  if (detail.empty() || code == CURLE_URL_MALFORMAT || quotes_proxy) detail = libcurl().easy_strerror(code);
+  long sent_bytes = 0;
+  libcurl().easy_getinfo(curl_.get(), CURLINFO_REQUEST_SIZE, &sent_bytes);
+  return {fmt::format("no answer from Prometheus at {}: {}", without_password(settings_.url), detail),
+          hint_for(code, sent_bytes > 0, !settings_.proxy.empty())};
 }
 
 }  // namespace jobsum::prometheus

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "jobsum/config/settings.hpp"
+#include "jobsum/prometheus/series.hpp"
 
 namespace jobsum::prometheus {
 
@@ -16,6 +17,8 @@ struct Request {
   std::string body;
   std::vector<std::string> headers;
   int attempts = 4;
+  /// If it is shorter than the configured timeout.
+  Milliseconds time_limit = Milliseconds::max();
 };
 
 struct Response {
@@ -32,16 +35,19 @@ class HttpClient {
   /// The settings must outlive it.
   explicit HttpClient(const ServerSettings& settings);
 
-  /// Tries again after 429 and most 5xx, all within the timeout. Throws Outage if no whole reply came,
+  /// Tries again after 429 and most 5xx, all within the timeout. Throws Unanswered if no whole reply came,
   /// and TooLarge past kMaxReplyBytes.
   [[nodiscard]] Response send(const Request& request);
 
  private:
   [[nodiscard]] std::vector<std::string> authorize();
   [[nodiscard]] Response perform(Milliseconds time_left);
+  [[nodiscard]] Unanswered failure(CURLcode code, std::string detail) const;
 
   const ServerSettings& settings_;
   std::unique_ptr<CURL, void (*)(CURL*)> curl_;
+  /// Once a request has failed at every attempt, those that follow get one each until then.
+  std::chrono::steady_clock::time_point retries_from_;
 };
 
 }  // namespace jobsum::prometheus

@@ -14,13 +14,16 @@ constexpr auto kMemory = 5min;
 constexpr auto kMoment = 1s;
 constexpr int kEmptyRepliesBeforeDoubt = 2;
 
-/// Nothing if the server will not say, as behind a proxy that passes only queries.
+/// Nothing if the server will not say, as behind a proxy that passes only queries, or cannot for those days.
 template <typename Ask>
-std::optional<std::set<std::string>> from_index(Ask ask) {
+std::optional<std::set<std::string>> from_index(Api& api, Ask ask) {
   try {
     const std::vector<std::string> names = ask();
     return std::set(names.begin(), names.end());
   } catch (const Refused&) {
+    return std::nullopt;
+  } catch (const Unanswered&) {
+    if (!api.answers(any_target())) throw;
     return std::nullopt;
   } catch (const TooLarge&) {
     return std::nullopt;
@@ -44,8 +47,8 @@ void Presence::ask_index(const Window& window) {
   const Window days{std::chrono::floor<std::chrono::days>(window.after),
                     std::chrono::ceil<std::chrono::days>(window.until)};
   if (settings_.detect_dialects) {
-    const auto metrics = from_index([&] { return api_.label_values(kMetricLabel, {}, days); });
-    const auto labels = from_index([&] { return api_.label_names(days); });
+    const auto metrics = from_index(api_, [&] { return api_.label_values(kMetricLabel, {}, days); });
+    const auto labels = from_index(api_, [&] { return api_.label_names(days); });
     const auto has_metric = [&](const std::string& name) { return !metrics || metrics->contains(name); };
     for (std::size_t i = 0; i < notes_.size(); ++i) {
       const Dialect& dialect = settings_.dialects[i];
@@ -65,7 +68,7 @@ bool Presence::has(std::size_t dialect) {
       note.empty_replies >= kEmptyRepliesBeforeDoubt) {
     const Dialect& doubted = settings_.dialects[dialect];
     const Selector any_job = dialect_selector(doubted, key_metrics(doubted), ".+");
-    const auto metrics = from_index([&] { return api_.label_values(kMetricLabel, any_job, days_); });
+    const auto metrics = from_index(api_, [&] { return api_.label_values(kMetricLabel, any_job, days_); });
     note.present = !metrics || !metrics->empty();
     note.confirmed = true;
   }

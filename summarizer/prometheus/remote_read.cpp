@@ -5,6 +5,8 @@
 #include <protozero/pbf_writer.hpp>
 #include <snappy.h>
 
+#include <set>
+
 #include "jobsum/prometheus/replies.hpp"
 #include "reply_budget.hpp"
 
@@ -19,6 +21,7 @@ constexpr int kStreamedXorChunks = 1;
 constexpr int kMatchEqual = 0;
 constexpr int kMatchPattern = 2;
 constexpr int kXorEncoding = 1;
+constexpr int kEndMarkIndex = 1;
 
 /// protozero only asserts a field's type, so each case names the type with the number.
 constexpr std::uint32_t bytes_field(std::uint32_t number) {
@@ -86,42 +89,70 @@ std::optional<std::string_view> take_frame(std::string_view& body) {
   return frame;
 }
 
-}  // namespace
-
-std::string remote_read_request(const Selector& selector, const Window& window) {
-  std::string message;
-  protozero::pbf_writer request(message);
-  {
-    protozero::pbf_writer query(request, 1);
-    query.add_int64(1, (window.after + 1ms).time_since_epoch().count());
-    query.add_int64(2, window.until.time_since_epoch().count());
-    for (const Matcher& each : selector) {
-      protozero::pbf_writer matcher(query, 3);
-      // The server turns an equality with one of its external labels into "has no such label".
-      const bool equality = each.pattern.empty() || (each.label == kMetricLabel && each.is_literal());
-      matcher.add_enum(1, equality ? kMatchEqual : kMatchPattern);
-      matcher.add_string(2, each.label);
-      matcher.add_string(3, each.pattern);
+bool read_frame(pbf_reader frame, StreamedReply& reply, ReplyBudget& budget) {
+  const std::size_t before = reply.series.size();
+  reply.whole = false;
+  while (frame.next()) {
+    if (frame.tag_and_type() == bytes_field(1)) {
+      if (!read_series(frame.get_message(), reply.series.emplace_back(), budget)) return false;
+    } else if (frame.tag_and_type() == protozero::tag_and_type(2, pbf_wire_type::varint)) {
+      reply.whole = frame.get_int64() == kEndMarkIndex;
+    } else {
+      frame.skip();
     }
   }
+  if (reply.whole) reply.series.resize(before);
+  return true;
+}
+
+void add_query(protozero::pbf_writer& request, const Query& query) {
+  protozero::pbf_writer message(request, 1);
+  message.add_int64(1, (query.window.after + 1ms).time_since_epoch().count());
+  message.add_int64(2, query.window.until.time_since_epoch().count());
+  for (const Matcher& each : query.selector) {
+    protozero::pbf_writer matcher(message, 3);
+    // The server turns an equality with one of its external labels into "has no such label".
+    const bool equality = each.pattern.empty() || (each.label == kMetricLabel && each.is_literal());
+    matcher.add_enum(1, equality ? kMatchEqual : kMatchPattern);
+    matcher.add_string(2, each.label);
+    matcher.add_string(3, each.pattern);
+  }
+}
+
+}  // namespace
+
+std::optional<Query> end_mark_from(const Selector& selector, std::span<const Series> found) {
+  if (found.empty() || found.back().samples.empty()) return std::nullopt;
+  const Series& series = found.back();
+  Query mark{{}, {series.samples.back().time - 1ms, series.samples.back().time}};
+  // Its other labels may be the server's external ones, which no matcher finds.
+  std::set<std::string> own{std::string(kInstanceLabel)};
+  for (const Matcher& matcher : selector) own.insert(matcher.label);
+  for (const Label& label : series.labels) {
+    if (own.contains(label.name)) mark.selector.push_back({label.name, any_of({&label.value, 1})});
+  }
+  return mark;
+}
+
+std::string remote_read_request(const Query& query, const std::optional<Query>& end_mark) {
+  std::string message;
+  protozero::pbf_writer request(message);
+  add_query(request, query);
+  if (end_mark) add_query(request, *end_mark);
   request.add_enum(2, kStreamedXorChunks);
   std::string packed;
   snappy::Compress(message.data(), message.size(), &packed);
   return packed;
 }
 
-std::optional<std::vector<Series>> parse_remote_read_reply(std::string_view body) try {
-  std::vector<Series> all;
+std::optional<StreamedReply> parse_remote_read_reply(std::string_view body) try {
+  StreamedReply reply;
   ReplyBudget budget;
   while (!body.empty()) {
     const auto frame = take_frame(body);
-    if (!frame) return std::nullopt;
-    for (pbf_reader response(frame->data(), frame->size());
-         response.next(1, pbf_wire_type::length_delimited);) {
-      if (!read_series(response.get_message(), all.emplace_back(), budget)) return std::nullopt;
-    }
+    if (!frame || !read_frame({frame->data(), frame->size()}, reply, budget)) return std::nullopt;
   }
-  return all;
+  return reply;
 } catch (const protozero::exception&) {
   return std::nullopt;
 }

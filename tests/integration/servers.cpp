@@ -28,6 +28,8 @@ struct Case {
         key ca
         key server -CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1
         key client -CA ca.pem -CAkey ca.key
+        key other_ca; mkdir system; cp ca.pem system/ca-certificates.crt; cp ca.pem system/; openssl rehash system 2>/dev/null
+        openssl pkey -in client.key -aes128 -passout pass:s3cret -out locked.key
         echo 'jobsum:{PLAIN}s3cret' >users; echo s3cret >password; echo wr0ng >other)",
          sandbox.path("")})
         .checked();
@@ -46,6 +48,10 @@ struct Case {
     sandbox.control("start", {"nginx"});
   }
 };
+
+boost::test_tools::assertion_result may_mount(boost::unit_test::test_unit_id /*unit*/) {
+  return run({"unshare", "-m", "true"}).status == 0;
+}
 
 }  // namespace servers
 
@@ -98,7 +104,39 @@ BOOST_AUTO_TEST_CASE(a_history_is_right_through_nginx_with_tls_and_a_password) {
   point_at(url, lines);
   history.backfill();
   BOOST_TEST(history.is_stored());
-  BOOST_TEST(contains(read_file(sandbox.path("access.log")), "POST /metrics/api/v1/read HTTP/1.1\" 200"));
+  // Though another cluster has the same ids, the samples come by remote read alone.
+  const auto bytes_sent = [&](const std::string& path) {
+    return std::stol(run({"awk", "-vpath=/metrics/api/v1/" + path,
+                          "$7 == path { sum += $10 } END { print sum + 0 }", sandbox.path("access.log")})
+                         .checked());
+  };
+  BOOST_TEST(bytes_sent("read") > 100 * bytes_sent("query"));
+}
+
+BOOST_AUTO_TEST_CASE(
+    a_key_with_a_passphrase_is_refused_without_asking_on_the_terminal,
+    *boost::unit_test::depends_on("servers/a_history_is_right_through_nginx_with_tls_and_a_password")) {
+  point_at("https" + sandbox.url("nginx").substr(4),
+           "ca_file = 'ca.pem'\ncert_file = 'client.pem'\nkey_file = 'locked.key'");
+  const std::string said =
+      run(sandbox.inside({"timeout", "30", "script", "-qc", jobsum_program() + " doctor", "/dev/null"})).out;
+  BOOST_TEST(contains(said, "must have no passphrase"));
+  BOOST_TEST(lacks(said, "Enter PEM"));
+}
+
+BOOST_AUTO_TEST_CASE(
+    with_a_ca_file_the_systems_cas_do_not_count,
+    *boost::unit_test::depends_on("servers/a_history_is_right_through_nginx_with_tls_and_a_password") *
+        boost::unit_test::precondition(may_mount)) {
+  const auto doctor = [&](const std::string& setting) {
+    point_at("https" + sandbox.url("nginx").substr(4), setting);
+    return run(sandbox.inside({"unshare", "-m", "sh", "-ec",
+                               R"(mount --bind "$0" /etc/ssl/certs; "$1" doctor)", sandbox.path("system"),
+                               jobsum_program()}))
+        .out;
+  };
+  BOOST_TEST(contains(doctor(""), "No required SSL certificate"));
+  BOOST_TEST(contains(doctor("ca_file = 'other_ca.pem'"), "set prometheus.ca_file"));
 }
 
 BOOST_AUTO_TEST_CASE(requests_are_split_by_runs_hosts_and_time_until_prometheus_takes_them) {

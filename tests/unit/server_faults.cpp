@@ -1,7 +1,6 @@
 #include <thread>
 
-#include "jobsum/pipeline/summarize.hpp"
-#include "jobsum/prometheus/source.hpp"
+#include "jobsum/prometheus/api.hpp"
 #include "support/checks.hpp"
 #include "support/mock_server.hpp"
 #include "support/process.hpp"
@@ -23,16 +22,6 @@ std::string success(const std::string& more = "") {
   return R"({"status":"success",)" + more + std::string(kMatrix);
 }
 
-class LoneCluster final : public Site {
- public:
-  const std::vector<std::string>& clusters() override { return none_; }
-  const std::vector<std::string>& aliases(const std::string& /*node*/) override { return none_; }
-  bool has_node(const std::string& /*name*/) override { return false; }
-
- private:
-  std::vector<std::string> none_;
-};
-
 struct Case {
   ServerSettings settings{.timeout = 5s, .remote_read = false};
 
@@ -52,28 +41,6 @@ struct Case {
     }
     return "no error";
   }
-
-  /// Runs 1000 to 1199, from a server that fails on each request that holds those words.
-  std::vector<Reduction> reduce_200_runs(const std::string& fatal_words) {
-    const MockServer server([&](const std::string& request, const Send& send) {
-      ++requests;
-      send(
-          request.find(fatal_words, request.find("query=")) != std::string::npos
-              ? MockServer::reply(422, R"({"status":"error","error":"invalid chunk"})")
-              : MockServer::reply(200, R"({"status":"success","data":{"resultType":"matrix","result":[]}})"));
-    });
-    const Settings all = parse_settings(
-        "[prometheus]\nremote_read = false\ndialects = 'princeton-cgroup'\nurl = '" + server.url() + "'", "");
-    LoneCluster site;
-    prometheus::Source source(all, site);
-    std::vector<Run> runs;
-    for (std::uint32_t id = 1000; id < 1200; ++id) runs.push_back(make_run(id, kStart, 10min));
-    std::vector<const Run*> pointers;
-    std::ranges::transform(runs, std::back_inserter(pointers), [](const Run& run) { return &run; });
-    return summarize(source, pointers);
-  }
-
-  std::atomic<int> requests = 0;
 };
 
 }  // namespace server_faults
@@ -186,19 +153,13 @@ BOOST_AUTO_TEST_CASE(a_password_in_the_url_is_sent_and_not_shown) {
   BOOST_TEST(contains(server.requests().at(0), "Authorization: Basic YW5hOnMzY3JldA=="));
 }
 
-BOOST_AUTO_TEST_CASE(json_takes_over_where_remote_read_is_absent_or_ends_in_an_error) {
-  settings.remote_read = true;
-
-  for (const std::string& refusal : {MockServer::reply(404, ""), MockServer::reply(200, ""),
-                                     MockServer::reply(200, "context canceled\n", kStreamed)}) {
-    const MockServer server([&](const std::string& request, const Send& send) {
-      send(request.starts_with("POST /api/v1/read") ? refusal : MockServer::reply(200, success()));
-    });
-    settings.url = server.url();
-    prometheus::Api api(settings);
-    for (int i = 0; i < 2; ++i)
-      BOOST_TEST(api.samples({{"__name__", "m"}}, {kStart, kStart + 1min}).size() == 1U);
-    BOOST_TEST(server.requests().size() == 3U);
+BOOST_AUTO_TEST_CASE(a_proxys_password_is_not_shown_when_libcurl_cannot_read_the_proxy) {
+  const MockServer server(200, success());
+  for (const char* proxy :
+       {"htp://ana:s3cret@127.0.0.1:1", "http://ana:s3cret@127.0.0.1:port", "ana:s3cret@@["}) {
+    settings.proxy = proxy;
+    BOOST_TEST(contains(failure(server), "and prometheus.proxy"));
+    BOOST_TEST(lacks(failure(server), "s3cret"));
   }
 }
 
@@ -210,18 +171,6 @@ BOOST_AUTO_TEST_CASE(a_stream_that_a_proxy_ended_cleanly_when_the_server_died_is
                                                   : MockServer::reply(502, ""));
   });
   BOOST_TEST(contains(failure(proxy), "HTTP 502"));
-}
-
-BOOST_AUTO_TEST_CASE(a_run_whose_samples_the_server_cannot_read_fails_alone) {
-  const std::vector<Reduction> reductions = reduce_200_runs("1066");
-  BOOST_TEST(contains(reductions.at(66).failure.value().what(), "invalid chunk"));
-  BOOST_TEST(
-      std::ranges::count_if(reductions, [](const Reduction& each) { return each.failure.has_value(); }) == 1);
-}
-
-BOOST_AUTO_TEST_CASE(a_server_that_can_read_no_runs_samples_is_an_outage_after_a_few_requests) {
-  BOOST_TEST(contains(error_of([&] { reduce_200_runs("jobid"); }), "invalid chunk"));
-  BOOST_TEST(requests < 30);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

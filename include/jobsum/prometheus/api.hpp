@@ -13,9 +13,9 @@ class HttpClient;
 struct Request;
 
 /// The server is there, but will not answer this kind of request.
-class Refused : public Outage {
+class Refused : public Unanswered {
  public:
-  using Outage::Outage;
+  using Unanswered::Unanswered;
 };
 
 /// A server with Prometheus's HTTP API. Every answer is whole: otherwise a call throws TooLarge or Outage.
@@ -28,7 +28,7 @@ class Api {
   [[nodiscard]] std::vector<Series> samples(const Selector& selector, const Window& window);
   /// The same without the server's external labels, which remote read adds to series that lack them.
   [[nodiscard]] std::vector<Series> queried_samples(const Selector& selector, const Window& window);
-  void avoid_remote_read() { remote_read_ = RemoteRead::absent; }
+  void avoid_remote_read();
   /// Servers answer these two from their index, so they may name more than the window holds.
   [[nodiscard]] std::vector<std::string> label_names(const Window& window);
   [[nodiscard]] std::vector<std::string> label_values(std::string_view label, const Selector& selector,
@@ -38,23 +38,26 @@ class Api {
   [[nodiscard]] std::vector<Series> evaluate(const std::string& expression, std::optional<Instant> time);
   /// The texts on a page such as "buildinfo"; none if the server has no such page.
   [[nodiscard]] std::map<std::string, std::string> status(const std::string& page);
-  /// Whether it answers a query that reads nothing, at the first try.
-  [[nodiscard]] bool alive();
+  /// Whether it at once answers a query of that kind, about the present, that matches nothing. If so, a
+  /// failure was the fault of what was asked for, and no outage.
+  [[nodiscard]] bool answers(Selector selector);
+  [[nodiscard]] Milliseconds timeout() const { return settings_.timeout; }
   /// Known once samples have been asked for.
-  [[nodiscard]] bool has_remote_read() const { return remote_read_ == RemoteRead::works; }
+  [[nodiscard]] bool has_remote_read() const { return streams_; }
 
  private:
-  enum class RemoteRead { untried, works, absent };
-
-  [[nodiscard]] std::optional<std::vector<Series>> streamed_samples(const Selector& selector,
-                                                                    const Window& window);
+  [[nodiscard]] std::optional<std::vector<Series>> streamed_samples(const Query& query);
+  [[nodiscard]] std::optional<StreamedReply> stream(const Query& query);
 
   [[nodiscard]] JsonReply ask(const Request& request);
   [[noreturn]] void fail(long status, const std::string& said) const;
 
   ServerSettings settings_;
   std::unique_ptr<HttpClient> http_;
-  RemoteRead remote_read_;
+  /// Until then it asks for JSON.
+  Instant next_stream_;
+  bool streams_ = false;
+  std::optional<Query> end_mark_;
 };
 
 }  // namespace jobsum::prometheus

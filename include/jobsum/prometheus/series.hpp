@@ -23,6 +23,12 @@ class TooLarge : public Error {
   using Error::Error;
 };
 
+/// The server failed on a request, and may or may not answer others.
+class Unanswered : public Outage {
+ public:
+  using Outage::Outage;
+};
+
 struct Label {
   std::string name;
   std::string value;
