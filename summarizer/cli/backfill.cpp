@@ -89,6 +89,11 @@ class Account {
                               excerpt(fmt::format("{}", fmt::join(unseen_, ", ")), 200)),
                   Hint{"check the ids and the cluster with sacct"});
     }
+    if (tally_[Outcome::waiting] > 0) {
+      throw Error(fmt::format("{} ended too recently for all samples to be in",
+                              count_text(static_cast<double>(tally_[Outcome::waiting]), "run")),
+                  Hint{"run it again later, or leave such runs out with --until now-10m"});
+    }
     return tally_[Outcome::failed] > 0 ? kFailed : kDone;
   }
 
@@ -112,6 +117,7 @@ int run_backfill(const CommonOptions& common, const BackfillOptions& options) {
 
   const auto open_store = [&] {
     auto store = std::make_unique<slurm::Accounting>(options.cluster);
+    store->stay_connected();
     store->write_as(slurm::Writer::backfill, services.settings.store.take_turns);
     return store;
   };

@@ -12,6 +12,12 @@ namespace {
 
 constexpr Milliseconds kFirstPause = 10ms;
 constexpr Milliseconds kLongestPause = 10s;
+/// Starting a worker costs several times what a job does, so it stays this long for the next of a burst.
+constexpr Milliseconds kLinger = 1s;
+/// And it rests this long for each marker but the first, so that a burst's jobs share their calls to
+/// slurmdbd.
+constexpr Milliseconds kRestPerMarker = 100ms;
+constexpr Milliseconds kLongestRest = 1s;
 
 class MarkedWorker {
  public:
@@ -25,10 +31,16 @@ class MarkedWorker {
     inotify_add_watch(watch, folder.c_str(), IN_CREATE);
     for (Backoff backoff(kFirstPause, kLongestPause);;) {
       if (drain(watch) == Input::some) backoff.hurry({});
-      const bool servers_answer = try_once(live_markers(folder, current_time()));
-      if (live_markers(folder, current_time()).empty()) return;
-      backoff.postpone(current_time());
-      wait_until(current_time() + (servers_answer ? kFirstPause : 1s), {});
+      const std::vector<Marker> markers = live_markers(folder, current_time());
+      const bool servers_answer = try_once(markers);
+      const Instant tried = current_time();
+      if (live_markers(folder, tried).empty()) {
+        wait_until(tried + kLinger, {watch});
+        if (live_markers(folder, current_time()).empty()) return;
+      }
+      backoff.postpone(tried);
+      const auto rest = std::clamp(kRestPerMarker * (std::ssize(markers) - 1), kFirstPause, kLongestRest);
+      wait_until(tried + (servers_answer ? rest : kLongestRest), {});
       wait_until(backoff.next(), {watch});
     }
   }
@@ -37,13 +49,7 @@ class MarkedWorker {
   bool try_once(std::span<const Marker> markers) {
     try {
       if (!store_) store_.emplace("");
-      // An hour of retries is long enough for someone to mend the configuration.
-      if (!services_ || current_time() > loaded_ + 1s) {
-        refuse_untrusted_configuration(common_);
-        services_.emplace(common_, "");
-        store_->write_as(slurm::Writer::spank, services_->settings.store.take_turns);
-        loaded_ = current_time();
-      }
+      load_configuration();
       settle_markers(markers, node_, *store_, services_->source, services_->policy(), complaints_,
                      current_time());
       return true;
@@ -53,11 +59,22 @@ class MarkedWorker {
     }
   }
 
+  /// An hour of retries is long enough for someone to mend it.
+  void load_configuration() {
+    std::error_code missing;
+    const auto changed =
+        std::filesystem::last_write_time(config_location(common_).find().value_or(""), missing);
+    if (services_ && changed == loaded_version_) return;
+    services_.emplace(common_, "");
+    loaded_version_ = changed;
+    store_->write_as(slurm::Writer::spank, services_->settings.store.take_turns);
+  }
+
   const CommonOptions& common_;
   std::string node_;
   std::optional<slurm::Accounting> store_;
   std::optional<Services> services_;
-  Instant loaded_;
+  std::filesystem::file_time_type loaded_version_;
   Complaints complaints_;
 };
 

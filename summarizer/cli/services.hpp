@@ -11,10 +11,6 @@ namespace jobsum::cli {
   return {common.config, slurm::local_cluster().conf_file};
 }
 
-/// A worker that runs as root sends the contents of whatever files its configuration names, so it takes none
-/// that anyone but the owner of slurm.conf could have written. Throws Error.
-void refuse_untrusted_configuration(const CommonOptions& common);
-
 /// All that summarizing needs from the configuration. Throws Error if that is broken.
 struct Services {
   Services(const CommonOptions& common, const std::string& cluster)

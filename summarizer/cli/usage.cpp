@@ -32,6 +32,7 @@ int run_usage(const CommonOptions& common, const UsageOptions& options) {
   const slurm::RunFilter filter{names_in(options.users, "-u"), names_in(options.accounts, "-A"),
                                 names_in(options.partitions, "-p")};
   slurm::Accounting store(options.cluster);
+  store.stay_connected();
   store.check_cluster();
   report::Usage usage(options.grouping, window, settings_or_defaults(common).report.weights);
 

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <fstream>
 
+#include "jobsum/core/replace_file.hpp"
 #include "jobsum/core/state_folder.hpp"
 #include "jobsum/log/log.hpp"
 #include "services.hpp"
@@ -41,15 +42,6 @@ Descriptor handle_signals() {
   return {signalfd(-1, &hangup, SFD_CLOEXEC), "wait for signals"};
 }
 
-/// A reader sees the old text or the new, never a part.
-void replace_file(const fs::path& file, const std::string& text) {
-  const fs::path draft = file.string() + ".new";
-  if (!(std::ofstream(draft) << text << std::flush) || std::rename(draft.c_str(), file.c_str()) != 0) {
-    throw Error(fmt::format("cannot write {}: {}", file.string(), errno_text()),
-                Hint{"check the folder's permissions and space"});
-  }
-}
-
 /// It only saves time, so one that cannot be read is as good as none.
 class Watermark {
  public:
@@ -78,12 +70,13 @@ class Watermark {
 class Service {
  public:
   Service(const CommonOptions& common, const fs::path& folder, slurm::Writer writer)
-      : common_(common), writer_(writer), watermark_(folder), store_("") {}
+      : common_(common), writer_(writer), watermark_(folder), store_("") {
+    store_.stay_connected();
+  }
 
   /// A broken configuration leaves the one before it in force.
   void load_configuration() {
     try {
-      refuse_untrusted_configuration(common_);
       auto fresh = std::make_unique<Services>(common_, "");
       // A change may give summaries to runs that got none, so without its watermark it looks over the last
       // day.

@@ -8,6 +8,7 @@
 #include "jobsum/core/file.hpp"
 #include "jobsum/core/text.hpp"
 #include "report_reader.hpp"
+#include "trust.hpp"
 
 namespace jobsum {
 namespace {
@@ -20,6 +21,16 @@ bool is_one_line(std::string_view text) {
   return std::ranges::none_of(text, [](unsigned char byte) { return byte < ' '; });
 }
 
+/// Such a slash ends the host's name early, so a part of the password would be looked up and shown as one.
+void check_password(Section& section, const std::string& key, std::string_view url) {
+  const std::size_t scheme_end = url.find("://");
+  if (url.find('@', url.find('/', scheme_end == std::string_view::npos ? 0 : scheme_end + 3)) !=
+      std::string_view::npos) {
+    throw section.error(key, "has an @ after a /",
+                        Hint{"in a password write / as %2F, and in a path @ as %40"});
+  }
+}
+
 void read_url(Section& section, std::string& url) {
   section.read("url", url);
   if (!section.has("url")) return;
@@ -30,6 +41,7 @@ void read_url(Section& section, std::string& url) {
     throw section.error("url", "is not the address of a server",
                         Hint{R"(write it like "http://prometheus:9090" or "https://metrics/prefix")"});
   }
+  check_password(section, "url", url);
   if (url.ends_with("/api/v1")) url.resize(url.rfind("/api/v1"));
 }
 
@@ -50,6 +62,7 @@ void read_server(Section& section, ServerSettings& server) {
   section.read("timeout", server.timeout);
   section.read("remote_read", server.remote_read);
   section.read("proxy", server.proxy);
+  check_password(section, "proxy", server.proxy);
   section.read("ca_file", server.ca_file);
   section.read("cert_file", server.cert_file);
   section.read("key_file", server.key_file);
@@ -61,6 +74,9 @@ void read_server(Section& section, ServerSettings& server) {
   section.read("harmless_warnings", server.harmless_warnings);
   if (section.has("password_file") && server.username.empty()) {
     throw section.error("password_file", "needs a user", Hint{"set prometheus.username"});
+  }
+  if (section.has("key_file") && server.cert_file.empty()) {
+    throw section.error("key_file", "needs a certificate", Hint{"set prometheus.cert_file"});
   }
   if (section.has("username") && section.has("bearer_token_file")) {
     throw section.error("bearer_token_file", "cannot go with a username", Hint{"remove one of the two"});
@@ -111,7 +127,8 @@ Settings read_tables(std::string_view text, const fs::path& file) {
   return settings;
 }
 
-std::string read_configuration(const fs::path& file) {
+std::string read_configuration(const fs::path& file, const ConfigLocation& location) {
+  refuse_untrusted(file, location.slurm_conf);
   return read_small_file(file, Hint{"check the configuration's path and permissions"});
 }
 
@@ -134,12 +151,12 @@ Settings load_settings(const ConfigLocation& location) {
                             kSystemFile),
                 Hint{R"(create one with the two lines [prometheus] and url = "http://HOST:9090")"});
   }
-  return parse_settings(read_configuration(*file), *file);
+  return parse_settings(read_configuration(*file, location), *file);
 }
 
 Settings load_optional_settings(const ConfigLocation& location) {
   const auto file = location.find();
-  return file ? read_tables(read_configuration(*file), *file) : Settings{};
+  return file ? read_tables(read_configuration(*file, location), *file) : Settings{};
 }
 
 Settings parse_settings(std::string_view text, const fs::path& file) {

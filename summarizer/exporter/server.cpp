@@ -71,6 +71,8 @@ Server::Server(const WebOptions& options, std::string title, Collect collect)
     : pages_{std::move(title), std::move(collect)}, daemon_(nullptr, MHD_stop_daemon) {
   const bool tls = !options.certificate_file.empty();
   if (tls) {
+    if (MHD_is_feature_supported(MHD_FEATURE_TLS) != MHD_YES)
+      throw Error("this libmicrohttpd was built without TLS", Hint{"install one that has it"});
     certificate_ = read_small_file(options.certificate_file, Hint{"check --web.tls-cert-file"});
     key_ = read_small_file(options.key_file, Hint{"check --web.tls-key-file"});
   }
@@ -83,11 +85,17 @@ Server::Server(const WebOptions& options, std::string title, Collect collect)
       {MHD_OPTION_CONNECTION_LIMIT, 512, nullptr},
       {MHD_OPTION_PER_IP_CONNECTION_LIMIT, 128, nullptr},
       {MHD_OPTION_CONNECTION_TIMEOUT, 150, nullptr}};
+#if MHD_VERSION >= 0x01000000  // From here on the default follows the system's crypto policy.
+  const MHD_OPTION priorities = MHD_OPTION_HTTPS_PRIORITIES_APPEND;
+  std::string versions = "-VERS-TLS1.0:-VERS-TLS1.1";
+#else
+  const MHD_OPTION priorities = MHD_OPTION_HTTPS_PRIORITIES;
   std::string versions = "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1";
+#endif
   if (tls) {
     settings.insert(settings.end(), {{MHD_OPTION_HTTPS_MEM_CERT, 0, certificate_.data()},
                                      {MHD_OPTION_HTTPS_MEM_KEY, 0, key_.data()},
-                                     {MHD_OPTION_HTTPS_PRIORITIES, 0, versions.data()}});
+                                     {priorities, 0, versions.data()}});
   }
   settings.push_back({MHD_OPTION_END, 0, nullptr});
   const unsigned flags = MHD_USE_POLL_INTERNAL_THREAD | (tls ? MHD_USE_TLS : MHD_NO_FLAG);

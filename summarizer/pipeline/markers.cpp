@@ -15,10 +15,13 @@ namespace {
 constexpr auto kPatience = 1h;
 /// An older run with the job's id is another job's, or was dealt with long ago.
 constexpr auto kLongestEpilogDelay = 24h;
+constexpr auto kEpilogSkew = 2s;
 
-/// The epilog can run before the end reaches slurmdbd, and on a node that a running job has given up.
-bool may_yet_end(const Run& run, const Marker& marker) {
-  return !run.end && run.start.value_or(Time{}) <= marker.left_at;
+/// The epilog can run before the end, or even the start, reaches slurmdbd, and on a node that a running job
+/// has given up. A requeued job's next run is submitted once the epilog is over.
+bool may_yet_end(const Run& run, const Marker& marker, bool requeued) {
+  if (run.start) return !run.end && *run.start <= marker.left_at;
+  return !run.end && !(requeued && run.submit >= marker.left_at - kEpilogSkew);
 }
 
 /// The node whose epilog leaves the marker for a run: its first, or the first that a resize took away.
@@ -86,9 +89,11 @@ void settle_markers(std::span<const Marker> markers, const std::string& node, Jo
   }
   for (auto& [id, runs] : by_job) {
     const Marker& marker = *latest.at(id);
+    const auto is_recent = [&](const Run& run) { return run.end > marker.left_at - kLongestEpilogDelay; };
+    const bool requeued = std::ranges::any_of(runs, is_recent);
     for (Run& run : left_to(node, std::move(runs), now)) {
-      if (may_yet_end(run, marker)) settled[id] = false;
-      if (run.end > marker.left_at - kLongestEpilogDelay) ended.push_back(std::move(run));
+      if (may_yet_end(run, marker, requeued)) settled[id] = false;
+      if (is_recent(run)) ended.push_back(std::move(run));
     }
   }
   std::vector<Verdict> verdicts = judge(std::move(ended), source, policy, now);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <numeric>
+#include <utility>
 
 #include "jobsum/core/js1.hpp"
 #include "jobsum/pipeline/summarize.hpp"
@@ -46,6 +47,20 @@ void judge_summary(Verdict& verdict, const js1::Comment& old, Summary summary, c
     verdict.new_comment = std::move(token);
   } catch (const Error& error) {
     fail(verdict, error.what());
+  }
+}
+
+/// Another writer got to the record first. If what it stored is worth less, the run needs another try.
+void give_way(Verdict& verdict, std::string comment) {
+  const js1::Comment ours(std::exchange(verdict.new_comment, {}));
+  const js1::Comment theirs(verdict.run.comment = std::move(comment));
+  verdict.outcome = outcome_of_leaving(theirs);
+  if (theirs.kind == Kind::empty) {
+    fail(verdict, "its comment was erased while it was being summarized; try again");
+  } else if (ours.kind == Kind::summary && (theirs.kind == Kind::no_data ||
+                                            (theirs.kind == Kind::summary &&
+                                             theirs.summary.coverage.value_or(1) < ours.summary.coverage))) {
+    fail(verdict, "a value from fewer samples was stored while it was being summarized; try again");
   }
 }
 
@@ -115,11 +130,7 @@ void carry_out(std::span<Verdict> verdicts, JobStore& store) {
     if (writes[i].result == Write::Result::failed) {
       fail(verdict, outage.value_or(writes[i].detail), outage.has_value());
     } else if (writes[i].result == Write::Result::overtaken) {
-      verdict.run.comment = writes[i].detail;
-      verdict.outcome = outcome_of_leaving(js1::Comment(verdict.run.comment));
-      verdict.new_comment.clear();
-      if (verdict.run.comment.empty())
-        fail(verdict, "its comment was erased while it was being summarized; try again");
+      give_way(verdict, writes[i].detail);
     }
   }
 }

@@ -28,6 +28,10 @@ constexpr int kReviewShare = 100;
 /// Runs beyond this many are left to the reviews.
 constexpr std::size_t kMostWaiting = 50'000;
 constexpr std::size_t kMostRetriesAtOnce = 1000;
+/// A run that fails is tried until it is a day old, and at least this often.
+constexpr int kFewestTries = 12;
+/// The first pause after a failure is this many times what the failure took.
+constexpr int kFailureShare = 20;
 
 /// How often the run's age in minutes has doubled.
 auto doublings(const Run& run, Instant time) {
@@ -175,7 +179,8 @@ void Worker::end_review() {
 }
 
 std::vector<Verdict> Worker::process(std::vector<Run> runs) {
-  std::vector<Verdict> verdicts = judge(std::move(runs), setup_.source, setup_.policy, setup_.clock());
+  const Instant began = setup_.clock();
+  std::vector<Verdict> verdicts = judge(std::move(runs), setup_.source, setup_.policy, began);
   carry_out(verdicts, setup_.store);
   const Instant now = setup_.clock();
   for (const Verdict& verdict : verdicts) {
@@ -187,19 +192,29 @@ std::vector<Verdict> Worker::process(std::vector<Run> runs) {
       owe(key.end);
       undone_from_ = std::min(key.end, undone_from_.value_or(key.end));
     }
-    const auto known = waiting_.find(key);
-    const bool try_again =
-        verdict.outcome == Outcome::waiting || (failed && !verdict.outage && key.end > now - kDay);
-    if (known != waiting_.end() && (!try_again || known->second.outcome != verdict.outcome))
-      waiting_.erase(known);
-    if (try_again && (waiting_.size() < kMostWaiting || waiting_.contains(key))) {
-      const Retry first{failed ? Backoff(1s, 1h) : Backoff(50ms, kLongestPause), verdict.outcome};
-      waiting_.try_emplace(key, first).first->second.backoff.postpone(now);
-    }
+    plan_retry(verdict, now, now - began);
     if (!verdict.new_comment.empty())
       log::debug(fmt::format("job {}: stored", to_string(verdict.run.public_id)));
   }
   return verdicts;
+}
+
+void Worker::plan_retry(const Verdict& verdict, Instant now, Milliseconds time_taken) {
+  const RunKey key = verdict.run.key();
+  const bool failed = verdict.outcome == Outcome::failed && !verdict.outage;
+  auto known = waiting_.find(key);
+  if (known != waiting_.end() && (known->second.outcome != verdict.outcome || verdict.outage)) {
+    waiting_.erase(known);
+    known = waiting_.end();
+  }
+  if (known == waiting_.end()) {
+    if ((!failed && verdict.outcome != Outcome::waiting) || waiting_.size() >= kMostWaiting) return;
+    const Backoff first = failed ? Backoff(std::clamp<Milliseconds>(kFailureShare * time_taken, 1s, 1h), 1h)
+                                 : Backoff(50ms, kLongestPause);
+    known = waiting_.emplace(key, Retry{first, verdict.outcome}).first;
+  }
+  known->second.backoff.postpone(now);
+  if (failed && ++known->second.tries >= kFewestTries && key.end <= now - kDay) waiting_.erase(known);
 }
 
 void Worker::owe(Time end) { owed_from_ = std::min(end, owed_from_.value_or(end)); }

@@ -92,11 +92,17 @@ Accounting::Accounting(const std::string& cluster)
 
 Accounting::~Accounting() = default;
 
+std::unique_ptr<Connection, void (*)(Connection*)> Accounting::visit() {
+  if (stays_connected_) return {connection_.get(), [](Connection*) {}};
+  return {connection_.get(), [](Connection* connection) { connection->close(); }};
+}
+
 std::vector<std::string> Accounting::clusters() {
   slurmdb_cluster_cond_t all{};
   slurmdb_init_cluster_cond(&all, false);
   std::vector<std::string> names;
-  connection_->get<slurmdb_cluster_rec_t>(slurmdb_clusters_get, &all)
+  visit()
+      ->get<slurmdb_cluster_rec_t>(slurmdb_clusters_get, &all)
       .for_each([&](const slurmdb_cluster_rec_t& record) { names.push_back(text_of(record.name)); });
   return names;
 }
@@ -112,8 +118,9 @@ void Accounting::check_cluster() {
 
 std::vector<Run> Accounting::ended_in(const Window& window) {
   if (whole_seconds(window.after) >= whole_seconds(window.until)) return {};
-  std::vector<Run> runs = read_runs(*connection_, JobCondition(cluster_).ended(window));
-  mark_resized(*connection_, cluster_, runs);
+  const auto connection = visit();
+  std::vector<Run> runs = read_runs(*connection, JobCondition(cluster_).ended(window));
+  mark_resized(*connection, cluster_, runs);
   return runs;
 }
 
@@ -121,7 +128,8 @@ std::vector<Run> Accounting::find(std::span<const JobId> ids) {
   if (ids.empty()) return {};  // A condition without ids would select every job.
   JobCondition condition(cluster_);
   for (const JobId& id : ids) condition.job(id);
-  std::vector<Run> runs = read_runs(*connection_, condition.whole_het_jobs());
+  const auto connection = visit();
+  std::vector<Run> runs = read_runs(*connection, condition.whole_het_jobs());
   // For 1+0 and 2+1, slurmdbd also returns 1+1 and 2+0.
   std::erase_if(runs, [&](const Run& run) {
     return run.public_id.kind == JobId::Kind::het_component &&
@@ -129,7 +137,7 @@ std::vector<Run> Accounting::find(std::span<const JobId> ids) {
              return id == run.public_id || id == JobId{run.id} || id == JobId{run.public_id.number};
            });
   });
-  mark_resized(*connection_, cluster_, runs);
+  mark_resized(*connection, cluster_, runs);
   return runs;
 }
 
@@ -138,7 +146,7 @@ std::vector<Run> Accounting::ended_in(const Window& window, const RunFilter& fil
   check_filter_names(filter.partitions);
   JobCondition condition(cluster_);
   condition.ended(window).owned_by(user_ids(filter.users), filter.accounts).in_partitions(filter.partitions);
-  std::vector<Run> runs = read_runs(*connection_, condition);
+  std::vector<Run> runs = read_runs(*visit(), condition);
   if (!filter.users.empty()) {
     std::erase_if(runs, [&](const Run& run) { return std::ranges::count(filter.users, run.user) == 0; });
   }
@@ -146,18 +154,19 @@ std::vector<Run> Accounting::ended_in(const Window& window, const RunFilter& fil
 }
 
 StepTotals Accounting::steps_of(const Run& run) {
-  return read_again(*connection_, JobCondition(cluster_).with_steps(), run, sum_steps);
+  return read_again(*visit(), JobCondition(cluster_).with_steps(), run, sum_steps);
 }
 
 std::string Accounting::script_of(const Run& run) {
-  return read_again(*connection_, JobCondition(cluster_).with_script(), run,
+  return read_again(*visit(), JobCondition(cluster_).with_script(), run,
                     [](const slurmdb_job_rec_t& record) { return text_of(record.script); });
 }
 
 void Accounting::write(std::span<Write> writes) {
   if (writes.empty()) return;
-  const bool takes_turns = takes_turns_ ? *takes_turns_ : connection_->conflicts_are_fatal();
-  write_comments(*connection_, cluster_, writes, takes_turns ? std::optional(writer_) : std::nullopt);
+  const auto connection = visit();
+  const bool takes_turns = takes_turns_ ? *takes_turns_ : connection->conflicts_are_fatal();
+  write_comments(*connection, cluster_, writes, takes_turns ? std::optional(writer_) : std::nullopt);
 }
 
 void Accounting::write_as(Writer writer, std::optional<bool> takes_turns) {

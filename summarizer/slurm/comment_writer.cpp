@@ -90,15 +90,20 @@ void read_back(Connection& connection, const std::string& cluster, const Batch& 
 void write_batch(Connection& connection, const std::string& cluster, Batch batch,
                  std::optional<Writer> writer) {
   const auto end_of = [](const Write* write) { return write->run->end.value(); };
-  // A database that is too slow for any turn still gets a write in every third.
-  for (int fruitless_turns = 0; !batch.empty();) {
+  // Where checking them takes a whole turn, it checks fewer. If even one does, that is written all the same.
+  for (long share = std::ssize(batch); !batch.empty();) {
+    const auto rest = batch.begin() + std::clamp(share, 1L, std::ssize(batch));
+    Batch some(batch.begin(), rest);
+    batch.erase(batch.begin(), rest);
     Batch committed;
     {
-      const Turn turn(writer, end_of(std::ranges::max(batch, {}, end_of)));
-      drop_overtaken(connection, cluster, batch);
-      committed = commit_exact_matches(connection, batch, turn, fruitless_turns / 2);
+      if (writer == Writer::spank) connection.close();  // Every node may be waiting for the same turn.
+      const Turn turn(writer, end_of(std::ranges::max(some, {}, end_of)));
+      drop_overtaken(connection, cluster, some);
+      committed = commit_exact_matches(connection, some, turn, share == 0 ? 1 : 0);
+      if (committed.empty() && turn.over()) share /= 4;
     }
-    fruitless_turns = committed.empty() ? fruitless_turns + 1 : 0;
+    batch.insert(batch.begin(), some.begin(), some.end());
     if (!committed.empty()) read_back(connection, cluster, committed);
   }
 }

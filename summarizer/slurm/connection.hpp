@@ -44,6 +44,7 @@ class Connection {
   /// Its success proves nothing: slurmdbd also reports success for a transaction that it lost.
   void commit();
   void roll_back();
+  void close();
 
   /// Whether this slurmdbd is of a release that exits when two transactions meet on one record.
   [[nodiscard]] bool conflicts_are_fatal();
@@ -55,7 +56,6 @@ class Connection {
 
  private:
   void* handle();
-  void close();
   [[noreturn]] void fail(std::string_view action);
 
   void* handle_ = nullptr;

@@ -8,6 +8,8 @@ namespace record_writes {
 struct Case : Scene {
   slurm::Accounting store{""};
 
+  Case() { store.stay_connected(); }
+
   Run found() { return store.find(std::array{JobId{run.id}}).at(0); }
 
   Write write(const Run& target, const std::string& comment = "JS1:None") {

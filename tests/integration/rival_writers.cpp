@@ -62,6 +62,7 @@ BOOST_FIXTURE_TEST_SUITE(rival_writers, Case)
 BOOST_AUTO_TEST_CASE(a_run_that_ended_after_a_reading_is_not_written_from_that_snapshot) {
   sandbox.sql("UPDATE lab_job_table SET state = 1");
   slurm::Accounting store("");
+  store.stay_connected();
   BOOST_TEST((store.find(ids).at(0).state == State::running));
   sandbox.sql("UPDATE lab_job_table SET state = 3");
   write_all(store);

@@ -54,6 +54,7 @@ void MemorySource::read(std::span<const Run* const> runs, SampleSink& sink) {
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const std::uint32_t id = runs[i]->id;
     ++reads[id];
+    on_read();
     if (failures.contains(id)) sink.fail(i, Error(failures.at(id)));
     for (auto [entry, last] = devices.equal_range(id); entry != last; ++entry) sink.take(i, entry->second);
   }

@@ -32,6 +32,8 @@ class MemorySource final : public SampleSource {
   bool down = false;
   /// By job id.
   std::map<std::uint32_t, int> reads;
+  /// Called for each run.
+  std::function<void()> on_read = [] {};
 };
 
 class MemoryStore final : public JobStore {

@@ -1,6 +1,7 @@
 #include "jobsum/config/settings.hpp"
 #include "support/checks.hpp"
 #include "support/process.hpp"
+#include "support/real_jobs.hpp"
 
 namespace jobsum::test {
 namespace configuration {
@@ -36,6 +37,9 @@ BOOST_AUTO_TEST_CASE(a_mistake_names_its_line_and_the_remedy) {
       {R"(headers = { X = "a\r\nY: b" })",
        "jobsum.toml:3: prometheus.headers holds something that is not an HTTP header"},
       {"password_file = \"p\"", "needs a user"},
+      {"key_file = \"k\"", "needs a certificate"},
+      {"proxy = 'http://ana:s3/cret@proxy'",
+       "jobsum.toml:3: prometheus.proxy has an @ after a /; in a password write / as %2F"},
       {"dialects = [\"nope\"]", "names \"nope\", which is no dialect"},
       {"[store]\nreplace_foreign_comments = \"yes\"",
        "jobsum.toml:4: store.replace_foreign_comments must be true or false"},
@@ -52,6 +56,34 @@ BOOST_AUTO_TEST_CASE(a_mistake_names_its_line_and_the_remedy) {
 BOOST_AUTO_TEST_CASE(a_password_in_a_url_is_never_shown) {
   BOOST_TEST(without_password("https://ana:s3@cr/et@p:9090/x") == "https://***@p:9090/x");
   BOOST_TEST(lacks(error_of([] { parse("[prometheus]\nurl = \"ana:s3cret@p:9090\""); }), "s3cret"));
+  const std::string slash = error_of([] { parse("[prometheus]\nurl = 'https://ana:s3@cr/et@p:9090'"); });
+  BOOST_TEST(contains(slash, "prometheus.url has an @ after a /"));
+  BOOST_TEST(lacks(slash, "cr/"));
+}
+
+BOOST_AUTO_TEST_CASE(root_takes_no_file_that_someone_could_swap_who_could_not_swap_slurm_conf,
+                     *boost::unit_test::precondition(is_root)) {
+  const TemporaryFolder top;
+  for (const char* folder : {"slurm", "other"}) {
+    std::filesystem::create_directory(top / folder);
+    write_file(top / folder / "jobsum.toml", kMinimal);
+  }
+  write_file(top / "slurm/slurm.conf", "");
+  const auto after = [&](const std::string& change, const std::string& folder) {
+    run({"sh", "-ec", "cd \"$0\"; chown -R 0 .; chmod -R u=rwX,go=rX,-t .; " + change, top / ""}).checked();
+    return error_of([&] {
+      std::ignore = load_settings({top / folder / "jobsum.toml", top / "slurm/slurm.conf"});
+    });
+  };
+  for (const char* change :
+       {"chmod g+w other/jobsum.toml", "chmod o+w other/jobsum.toml", "chown 1 other/jobsum.toml",
+        "chmod g+w other", "chmod o+w other", "chown 1 other", "chmod o+w ."}) {
+    BOOST_TEST(contains(after(change, "other"), "others can write to"), change);
+  }
+  BOOST_TEST(contains(after("ln -s other link; chown 1 other", "link"), "others can write to"));
+  BOOST_TEST(after("chmod 1777 other", "other") == "no error");
+  BOOST_TEST(after("chown -R 1 .", "other") == "no error");
+  BOOST_TEST(after("chmod g+w slurm; chown 1 slurm", "slurm") == "no error");
 }
 
 BOOST_AUTO_TEST_CASE(files_are_found_beside_the_configuration_and_read_as_one_line) {

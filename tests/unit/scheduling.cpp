@@ -47,8 +47,8 @@ struct Case {
   }
 };
 
-std::string marker_name(std::uint32_t id) {
-  return fmt::format("{}.{}", id, kEnd.time_since_epoch().count());
+std::string marker_name(std::uint32_t id, Time left_at = kEnd) {
+  return fmt::format("{}.{}", id, left_at.time_since_epoch().count());
 }
 
 }  // namespace scheduling
@@ -160,6 +160,47 @@ BOOST_AUTO_TEST_CASE(a_run_that_always_fails_is_tried_less_and_less_and_holds_up
   pass(48h);
   BOOST_TEST(source.reads[1] < 60);
   BOOST_TEST((worker->watermark() > kEnd + 23h));
+}
+
+BOOST_AUTO_TEST_CASE(
+    a_run_that_fails_once_in_a_catch_up_of_days_is_tried_again_and_one_that_always_does_is_dropped) {
+  for (const std::uint32_t id : {1, 2}) {
+    add_run(id);
+    source.failures[id] = "try again";
+  }
+  now += 72h;
+  start(kEnd);
+  pass(20s);
+  source.failures.erase(1);
+  pass(10min);
+  BOOST_TEST(complete(0));
+  BOOST_TEST((worker->watermark() > now - 25h));
+}
+
+BOOST_AUTO_TEST_CASE(a_run_that_takes_a_minute_to_fail_takes_little_of_the_workers_time) {
+  add_run(1);
+  source.failures[1] = "timed out";
+  source.on_read = [&] { now += 1min; };
+  start();
+  pass(2h);
+  BOOST_TEST(source.reads[1] <= 5);
+}
+
+BOOST_AUTO_TEST_CASE(a_requeued_jobs_marker_waits_for_its_own_run_and_not_for_the_next) {
+  add_run(1);
+  store.runs[0].state = State::requeued;
+  Run& next = store.runs.emplace_back(make_run(1, kEnd, 0s));
+  next.start = next.end = std::nullopt;
+  next.nodes.clear();
+  next.submit = kEnd;
+  const TemporaryFolder folder;
+  write_file(folder / marker_name(1), "");
+  BOOST_TEST(settle(folder) == 0U);
+  BOOST_TEST(complete(0));
+
+  now += 3min;  // The next run's epilog, before slurmdbd has heard of its start.
+  write_file(folder / marker_name(1, kEnd + 3min), "");
+  BOOST_TEST(settle(folder) == 1U);
 }
 
 BOOST_AUTO_TEST_CASE(a_marker_stays_until_its_jobs_end_is_recorded_and_stored_and_no_other_job_is_touched) {

@@ -87,6 +87,24 @@ BOOST_AUTO_TEST_CASE(a_summary_is_replaced_only_by_one_that_covers_more) {
   BOOST_TEST(coverage() == 1);
 }
 
+BOOST_AUTO_TEST_CASE(a_summary_that_a_lesser_value_overtook_counts_as_failed_and_not_as_stored) {
+  seen_until(300);
+  std::ignore = outcome();
+  const std::string half = comment();
+  seen_until(600);
+  for (const auto& [first, expected] : {std::pair(half, Outcome::failed),
+                                        {"JS1:None", Outcome::failed},
+                                        {by_jobstats(), Outcome::already_stored},
+                                        {"ours", Outcome::foreign}}) {
+    comment().clear();
+    std::vector<Verdict> verdicts = judge(store.runs, source, policy, now);
+    comment() = first;
+    carry_out(verdicts, store);
+    BOOST_TEST((verdicts.front().outcome == expected), first);
+    BOOST_TEST(comment() == first);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_summary_by_jobstats_counts_as_complete) {
   comment() = by_jobstats();
   seen_until(600);

@@ -47,6 +47,7 @@ class Worker {
   struct Retry {
     Backoff backoff;
     Outcome outcome;
+    int tries = 0;
   };
 
   void sweep_new();
@@ -57,6 +58,7 @@ class Worker {
   [[nodiscard]] bool review_takes(const Run& run) const;
   /// Returns the verdicts. Runs that need another try are put on the waiting list, or owed.
   std::vector<Verdict> process(std::vector<Run> runs);
+  void plan_retry(const Verdict& verdict, Instant now, Milliseconds time_taken);
   void owe(Time end);
 
   Setup setup_;

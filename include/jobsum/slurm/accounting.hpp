@@ -19,13 +19,18 @@ enum class Writer : std::uint8_t { jobcomp, spank, service, backfill };
 
 class Connection;
 
-/// One cluster's records in slurmdbd. It connects on first use, and again after an outage.
-/// Each thread needs its own.
+/// One cluster's records in slurmdbd. Each thread needs its own.
+///
+/// It is connected only during a call. slurmdbd serves 100 connections and drops no idle one, so a hundred
+/// nodes' workers or mails that waited on theirs would lock out sacct and slurmctld.
 class Accounting final : public JobStore {
  public:
   /// An empty name stands for the local cluster.
   explicit Accounting(const std::string& cluster);
   ~Accounting() override;
+
+  /// For a program that runs once or twice in a cluster, and makes many calls.
+  void stay_connected() { stays_connected_ = true; }
 
   [[nodiscard]] const std::string& cluster() const { return cluster_; }
   [[nodiscard]] std::vector<std::string> clusters();
@@ -45,8 +50,12 @@ class Accounting final : public JobStore {
   [[nodiscard]] std::string script_of(const Run& run);
 
  private:
+  /// The connection, for as long as the result lives.
+  [[nodiscard]] std::unique_ptr<Connection, void (*)(Connection*)> visit();
+
   std::string cluster_;
   std::unique_ptr<Connection> connection_;
+  bool stays_connected_ = false;
   Writer writer_ = Writer::backfill;
   std::optional<bool> takes_turns_;
 };
