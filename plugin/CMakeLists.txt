@@ -2,7 +2,7 @@
 file(RELATIVE_PATH program_from_plugins "${CMAKE_INSTALL_PREFIX}/${JOBSUM_PLUGIN_DIR}" "${CMAKE_INSTALL_FULL_BINDIR}/jobsum")
 
 function(jobsum_plugin name)
-  add_library(${name} MODULE launch.cpp ${ARGN})
+  add_library(${name} MODULE ${ARGN})
   set_target_properties(${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${JOBSUM_PLUGIN_DIR}")
   target_include_directories(${name} PRIVATE $<TARGET_PROPERTY:jobsum::core,INTERFACE_INCLUDE_DIRECTORIES>)
   target_link_libraries(${name} PRIVATE Slurm::headers Threads::Threads ${CMAKE_DL_LIBS})
@@ -19,5 +19,13 @@ function(jobsum_plugin name)
   endif()
 endfunction()
 
-jobsum_plugin(spank_jobsum spank.cpp gpu_files.cpp)
-jobsum_plugin(jobcomp_jobsum jobcomp.cpp supervisor.cpp)
+jobsum_plugin(jobcomp_jobsum jobcomp.cpp launch.cpp supervisor.cpp)
+jobsum_plugin(spank_jobsum spank.cpp launch.cpp)
+jobsum_plugin(spank_jobsum_gpus spank_gpus.cpp)
+
+# Every srun, step and epilog loads these. The shared libstdc++ would cost each a millisecond, and under a user's
+# LD_LIBRARY_PATH could be too old.
+foreach(name jobsum jobsum_gpus)
+  target_compile_definitions(spank_${name} PRIVATE JOBSUM_PLUGIN_NAME="${name}")
+  target_link_options(spank_${name} PRIVATE -static-libstdc++ -static-libgcc "LINKER:--gc-sections,--as-needed")
+endforeach()

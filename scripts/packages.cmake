@@ -60,7 +60,7 @@ endmacro()
 # libcurl is loaded at run time, so the tools do not see it.
 jobsum_package(command jobsum "Stores a summary of each job's CPU, memory and GPU use, and reports on it."
   "${deb_slurm}, libcurl4" "${rpm_slurm}, libcurl.so.4()(64bit)")
-jobsum_package(plugins jobsum-plugins "The jobcomp and SPANK plugins, which start jobsum when a job ends."
+jobsum_package(plugins jobsum-plugins "The plugins that start jobsum when a job ends, and the one that says which job holds a GPU."
   "${deb_slurm}, jobsum (= ${PROJECT_VERSION}-${release})" "${rpm_slurm}, jobsum = ${PROJECT_VERSION}-${release}")
 jobsum_package(node-exporter jobsum-node-exporter "Serves the metrics of a node's job cgroups and GPUs." "" "")
 jobsum_package(cluster-exporter jobsum-cluster-exporter "Serves the metrics of Slurm's queue, nodes and scheduler."

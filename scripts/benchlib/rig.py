@@ -36,19 +36,25 @@ class Rig:
     def jobsum(self) -> str:
         return str(self.build / "bin/jobsum")
 
+    @property
+    def plugins(self) -> Path:
+        return next(self.build.glob("lib*/**/spank_jobsum.so")).parent
+
     def count(self, full: int) -> int:
         return max(3, round(full * self.scale))
 
     @contextlib.contextmanager
     def cluster(
-        self, trigger: str | None = None, slurm_lines: Sequence[str] = (), cpus: int = 4
+        self, trigger: str | None = None, slurm_lines: Sequence[str] = (), cpus: int = 4, timed: bool = False
     ) -> Iterator[Cluster]:
-        """With a trigger it has nodes and scrapes each second; without, jobsum has its defaults."""
+        """With a trigger it has nodes and scrapes each second; without, jobsum has its defaults.
+
+        With `timed`, the plugins log how long each hook takes.
+        """
+        plugins = self.build / "bench" if timed else self.plugins
         cluster = Cluster(Layout.create(Path(tempfile.mkdtemp(prefix="jobsum-bench.", dir="/tmp"))))
         try:
-            cluster.boot(
-                trigger or "none", self.build / "bench", slurm_lines, bool(trigger), durable=True, cpus=cpus
-            )
+            cluster.boot(trigger or "none", plugins, slurm_lines, bool(trigger), durable=True, cpus=cpus)
             self.point_at(cluster, "prometheus", 1 if trigger else 30)
             yield cluster
         finally:

@@ -48,7 +48,7 @@ def plugins(rig: Rig) -> None:
             peer = median_delay(cluster)
             rig.row("Job end to stored, by jobstats' epilog", f"{peer:.2f} s")
     for trigger, unit, nanoseconds, most in (("jobcomp", " µs", 1e3, 20), ("spank", " ms", 1e6, 5)):
-        with rig.cluster(trigger) as cluster:
+        with rig.cluster(trigger, timed=True) as cluster:
             delay = median_delay(cluster)
             rig.row(f"Job end to stored, by {trigger}", f"{delay:.2f} s")
             if peer:

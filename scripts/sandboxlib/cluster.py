@@ -90,8 +90,9 @@ class Cluster:
         release = float(".".join(self.run("slurmd", "-V").split()[-1].split(".")[:2]))
         write_configuration(self.layout, lines, release, cpus, bool(exporter), gpus)
         if trigger in ("spank", "both"):
-            line = f"optional {plugins}/spank_jobsum.so gpustat={self.folder}/run/gpustat"
-            self.layout.write("plugstack.conf", [line])
+            for_gpus = [f"optional {plugins}/spank_jobsum_gpus.so gpustat={self.folder}/run/gpustat"]
+            stack = [f"optional {plugins}/spank_jobsum.so", *(for_gpus if gpus else [])]
+            self.layout.write("plugstack.conf", stack)
 
         self.start("prometheus")  # first, because it takes five seconds to begin scraping
         self.run(

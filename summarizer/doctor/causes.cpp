@@ -38,9 +38,9 @@ Result no_gpu_ownership(const std::string& seen, const Dialect& dialect) {
                 "have a prolog tell the exporter which job holds each GPU, and an epilog take that back"};
   if (dialect.name.starts_with("princeton")) {
     result.fix =
-        "have jobsum's SPANK plugin tell the exporter: put this in plugstack.conf on the GPU nodes, with the "
+        "have jobsum's GPU plugin tell the exporter: put this in plugstack.conf on the GPU nodes, with the "
         "plugin's whole path unless it is in Slurm's folder";
-    result.lines = {"optional spank_jobsum.so worker=off"};
+    result.lines = {"optional spank_jobsum_gpus.so"};
   } else if (dialect.name == "dcgm") {
     result.lines = {
         "dcgm-exporter --hpc-job-mapping-dir=/run/dcgm-jobs",

@@ -35,7 +35,7 @@ std::optional<SpankLine> spank_plugin_in(const fs::path& file, int depth = 0) {
   for (const std::string& line : read_parts(file, '\n')) {
     const auto words = split(std::string_view(line).substr(0, line.find('#')), " \t\r");
     if (words.size() < 2) continue;
-    if (words[1].ends_with("spank_jobsum.so") && std::ranges::count(words, "worker=off") == 0)
+    if (words[1].ends_with("spank_jobsum.so"))
       return SpankLine{words[1], whole_seconds(std::chrono::floor<Milliseconds>(
                                      std::chrono::file_clock::to_sys(fs::last_write_time(file))))};
     glob_t found{};

@@ -118,7 +118,7 @@ BOOST_AUTO_TEST_CASE(a_plugin_for_another_slurm_and_a_wrong_clock_are_named) {
   BOOST_TEST(contains(doctor().seen["trigger"], "ok: the SPANK plugin, built for Slurm "));
   sandbox.control("stop", {"worker"});
   BOOST_TEST(contains(doctor().seen["trigger"], "slurmd on node1, node2 is older than its line"));
-  change("extra.conf", "", " worker=off");
+  change("extra.conf", "spank_jobsum.so", "spank_jobsum_gpus.so");
   BOOST_TEST(lacks(doctor().seen["trigger"], "the SPANK plugin"));
 
   const MockServer ahead(

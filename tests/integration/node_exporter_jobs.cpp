@@ -14,7 +14,7 @@ boost::test_tools::assertion_result may_make_cgroups(boost::unit_test::test_unit
   return result;
 }
 
-/// Real jobs in real cgroups, with the SPANK plugin and two stand-in GPUs on node1.
+/// Real jobs in real cgroups, with both SPANK plugins and two stand-in GPUs on node1.
 struct Lab {
   static Lab& instance() {
     static Lab lab;
@@ -101,9 +101,8 @@ BOOST_AUTO_TEST_CASE(the_plugin_ties_an_idle_gpu_to_its_job_and_takes_no_word_fr
 
 BOOST_AUTO_TEST_CASE(the_plugin_follows_no_link_and_fails_no_job_over_one) {
   const auto run_job = [&](const std::string& folder) {
-    write_file(sandbox.path("plugstack.conf"),
-               fmt::format("required {}/spank_jobsum.so worker=off gpustat={}\n", plugin_folder(),
-                           sandbox.path(folder).string()));
+    write_file(sandbox.path("plugstack.conf"), fmt::format("required {}/spank_jobsum_gpus.so gpustat={}\n",
+                                                           plugin_folder(), sandbox.path(folder).string()));
     return sandbox.slurm({"srun", "--gres=gpu:1", "sh", "-c", "cat \"$0\"/0", sandbox.path(folder)});
   };
   std::filesystem::create_directories(sandbox.path("real"));

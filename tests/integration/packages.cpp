@@ -51,7 +51,7 @@ BOOST_AUTO_TEST_CASE(the_debs_fit_this_slurm_alone_and_start_and_configure_nothi
   const std::string slurms_own = run({"dpkg-query", "--search", "auth_munge.so"}).checked();
   const auto plugins =
       root / std::filesystem::path(split(slurms_own, " \n").at(1)).parent_path().relative_path();
-  for (const char* plugin : {"jobcomp_jobsum.so", "spank_jobsum.so"})
+  for (const char* plugin : {"jobcomp_jobsum.so", "spank_jobsum.so", "spank_jobsum_gpus.so"})
     BOOST_TEST(slurm::plugin_release(plugins / plugin) == version);
   BOOST_TEST(contains(run({root / "usr/bin/jobsum-mail", "--version"}).checked(), "for Slurm " + version));
   for (const char* unit : {"worker", "node-exporter", "cluster-exporter"})

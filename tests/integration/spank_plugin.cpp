@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include "support/real_jobs.hpp"
 
 namespace jobsum::test {
@@ -58,6 +60,34 @@ BOOST_AUTO_TEST_CASE(an_allocation_without_a_step_is_stored) {
   }));
 }
 
+BOOST_AUTO_TEST_CASE(a_requeued_job_has_its_first_run_stored_and_keeps_no_worker_waiting) {
+  const std::string job =
+      sandbox.submit({"--requeue"}, "sleep 1.1; scontrol requeuehold $SLURM_JOB_ID; sleep 60");
+  const auto records = [&] {
+    return sandbox.slurm({"sacct", "-DXnP", "-o", "State,AdminComment", "-j", job});
+  };
+  BOOST_TEST(eventually([&] { return records().starts_with("REQUEUED|JS1:"); }), records());
+  BOOST_TEST(eventually([&] { return workers(sandbox).empty(); }));
+  sandbox.slurm({"scancel", job});
+}
+
+// slurmdbd serves only 100 connections, and drops no idle one.
+BOOST_AUTO_TEST_CASE(a_worker_that_waits_for_prometheus_holds_no_connection_to_slurmdbd) {
+  const std::string job = sandbox.submit({}, "sleep 3; until [ -e hung ]; do sleep 0.1; done");
+  const pid_t prometheus = std::stoi(sandbox.control("pid", {"prometheus"}));
+  BOOST_TEST(eventually([&] { return sandbox.slurm({"squeue", "-ho%M", "-j", job}) >= "0:03"; }));
+  kill(prometheus, SIGSTOP);
+  write_file(sandbox.path("work/hung"), "");
+  const auto connected_to = [&](const std::string& server) {
+    const std::string port = sandbox.url(server).substr(sandbox.url(server).rfind(':'));
+    return bool(contains(run({"ss", "-Hptn", "dport", "=", port}).checked(), "\"jobsum\""));
+  };
+  BOOST_TEST(eventually([&] { return connected_to("prometheus"); }));
+  BOOST_TEST(!connected_to("slurmdbd"));
+  kill(prometheus, SIGCONT);
+  BOOST_TEST(sandbox.stored_summary(job).nodes.size() == 1U);
+}
+
 BOOST_AUTO_TEST_CASE(it_catches_up_after_prometheus_was_down) { check_prometheus_outage(sandbox, log); }
 BOOST_AUTO_TEST_CASE(it_catches_up_after_slurmdbd_was_down) { check_slurmdbd_outage(sandbox, log); }
 BOOST_AUTO_TEST_CASE(it_catches_up_after_the_configuration_was_broken) {
@@ -83,7 +113,7 @@ BOOST_AUTO_TEST_CASE(root_takes_no_configuration_from_a_folder_that_others_can_w
   std::filesystem::copy_file(sandbox.path("jobsum.toml"), folder / "jobsum.toml");
   std::filesystem::permissions(folder / "", std::filesystem::perms::all);
   const Process worker(sandbox.inside({jobsum_program(), "worker", "--config", folder / "jobsum.toml"}));
-  BOOST_TEST(eventually([&] { return contains(worker.errors_so_far(), "run `chmod o-w "); }));
+  BOOST_TEST(eventually([&] { return contains(worker.errors_so_far(), "run `chmod go-w "); }));
 }
 
 BOOST_AUTO_TEST_CASE(an_installed_and_required_plugin_finds_its_own_jobsum_and_drains_no_node_without_it) {
@@ -98,9 +128,12 @@ BOOST_AUTO_TEST_CASE(an_installed_and_required_plugin_finds_its_own_jobsum_and_d
 
   BOOST_TEST(eventually([&] { return workers(sandbox).empty(); }));
   write_file(folder / "usr/bin/jobsum", "not a program");
+  const auto abandoned = sandbox.path("spool/node1/jobsum/7.1700000000");
+  run({"touch", "-d", "-3 hours", abandoned}).checked();
   const std::string job = sandbox.submit({}, "true");
   sandbox.wait_until_gone(job);
   BOOST_TEST(sandbox.comment(job) == "");
+  BOOST_TEST(!std::filesystem::exists(abandoned));
   BOOST_TEST(contains(sandbox.log("node1") + sandbox.log("node1-steps"),
                       "jobsum: cannot start " + (folder / "usr/bin/jobsum").string()));
   BOOST_TEST(sandbox.slurm({"sinfo", "-hN", "-o", "%T"}) == "idle\nidle");
