@@ -4,7 +4,7 @@
 
 #include "controller.hpp"
 #include "jobsum/core/text.hpp"
-#include "jobsum/slurm/accounting.hpp"
+#include "jobsum/slurm/local_cluster.hpp"
 #include "private_data.hpp"
 #include "releases.hpp"
 #include "statistics.hpp"

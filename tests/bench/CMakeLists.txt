@@ -14,3 +14,9 @@ foreach(kind spank jobcomp)
   target_compile_definitions(timed_${kind} PRIVATE REAL_PLUGIN="$<TARGET_FILE:${kind}_jobsum>"
     PLUGIN_TYPE="$<IF:$<STREQUAL:${kind},spank>,spank,jobcomp/jobsum>")
 endforeach()
+
+add_library(idle_epilog MODULE idle_epilog.cpp)
+set_target_properties(idle_epilog PROPERTIES PREFIX "")
+target_include_directories(idle_epilog PRIVATE $<TARGET_PROPERTY:spank_jobsum,INCLUDE_DIRECTORIES> "${PROJECT_SOURCE_DIR}/plugin")
+target_compile_definitions(idle_epilog PRIVATE JOBSUM_PLUGIN_NAME="idle")
+target_link_options(idle_epilog PRIVATE "LINKER:--as-needed")

@@ -12,7 +12,7 @@
 #include "jobsum/core/user.hpp"
 #include "jobsum/exporter/program.hpp"
 #include "jobsum/log/log.hpp"
-#include "jobsum/slurm/accounting.hpp"
+#include "jobsum/slurm/local_cluster.hpp"
 #include "jobsum/slurm/survey.hpp"
 
 namespace jobsum::exporter {
