@@ -42,10 +42,10 @@ def jobs_a_second(rig: Rig, cluster: Cluster, load: Load) -> float:
 
 def require_all_stored(cluster: Cluster) -> None:
     query = (
-        "SELECT id_job, time_end - time_start FROM lab_job_table WHERE time_start AND admin_comment IS NULL"
+        "SELECT id_job, time_start, time_end FROM lab_job_table WHERE time_start AND admin_comment IS NULL"
     )
     stored = poll(lambda: not cluster.sql(query), 40)
-    require(stored, f"these jobs, with their seconds, got no comment: {cluster.sql(query)[:5]}")
+    require(stored, f"these jobs, with their starts and ends, got no comment: {cluster.sql(query)[:5]}")
 
 
 def rates_with(rig: Rig, setup: str) -> dict[Load, float]:
