@@ -36,11 +36,15 @@ void start(const char* location) noexcept try {
     fcntl(controller->doorbell.input.get(), F_SETFL, O_NONBLOCK);
     bell_push = controller->doorbell.input.get();
   }
-  controller->supervisor.emplace(
-      WorkerLaunch{{"--doorbell", "--state-dir", text_of(slurm_conf.state_save_location) + "/jobsum"},
-                   config_file,
-                   text_of(slurm_conf.slurm_conf)},
-      controller->doorbell.output.get());
+  WorkerLaunch worker{{"--doorbell", "--state-dir", text_of(slurm_conf.state_save_location) + "/jobsum"},
+                      config_file,
+                      text_of(slurm_conf.slurm_conf)};
+  // At a reconfigure, slurmctld before 23.11 holds its write locks here.
+  if (controller->supervisor) {
+    controller->supervisor->replace(std::move(worker));
+  } else {
+    controller->supervisor.emplace(std::move(worker), controller->doorbell.output);
+  }
 } catch (const std::exception& error) {
   slurm_error("jobsum: no summaries will be stored until slurmctld is reconfigured: %s", error.what());
 }

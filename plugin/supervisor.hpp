@@ -1,4 +1,6 @@
 #pragma once
+#include <future>
+#include <memory>
 #include <thread>
 
 #include "jobsum/core/descriptor.hpp"
@@ -6,25 +8,25 @@
 
 namespace jobsum::plugin {
 
-/// Keeps one worker running, from a thread of its own, and passes its messages to Slurm's log.
+/// Keeps one worker running, and passes its messages to Slurm's log.
+/// A hung mount can make starting or ending a worker take for ever, so both are left to a thread of its own.
 class Supervisor {
  public:
   /// The worker's standard input is the doorbell: a pipe that closes when this process ends or execs.
-  Supervisor(WorkerLaunch worker, int doorbell);
-  /// Ends the worker, without waiting for its work.
+  Supervisor(WorkerLaunch worker, const Descriptor& doorbell);
+  /// Ends the worker, without waiting for its work. If that takes over two seconds, the thread is left to it.
   ~Supervisor();
   Supervisor(const Supervisor&) = delete;
   Supervisor& operator=(const Supervisor&) = delete;
 
- private:
-  void supervise() noexcept;
-  void run_worker();
-  /// Returns when the worker closes its end, or this is told to stop.
-  void relay(int messages) const;
-  [[nodiscard]] bool stops_within(std::chrono::milliseconds time) const;
+  /// Has the worker replaced by this one, and returns at once.
+  void replace(WorkerLaunch worker);
 
-  WorkerLaunch worker_;
-  Descriptor stop_;
+ private:
+  class Loop;
+
+  std::shared_ptr<Loop> loop_;
+  std::future<void> finished_;
   std::thread thread_;
 };
 

@@ -1,3 +1,6 @@
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
 #include <csignal>
 
 #include "jobsum/core/js1.hpp"
@@ -15,6 +18,8 @@ struct Cluster {
 
   Sandbox& sandbox = instance();
   ReadLog log = [this] { return sandbox.log("slurmctld"); };
+  std::string usual_conf = read_file(sandbox.path("slurm.conf"));
+  std::string usual_settings = read_file(sandbox.path("jobsum.toml"));
 
   /// The one worker, once it is another than that one.
   [[nodiscard]] pid_t worker_after(pid_t before) const {
@@ -22,6 +27,26 @@ struct Cluster {
     BOOST_TEST_REQUIRE(
         eventually([&] { return (found = workers(sandbox)).size() == 1 && found[0] != before; }), log());
     return found[0];
+  }
+
+  void reconfigure() const {
+    const pid_t before = worker_after(0);
+    sandbox.slurm({"scontrol", "reconfigure"});
+    std::ignore = worker_after(before);
+  }
+
+  /// Until the case ends, JobCompLoc names a configuration that polls hourly, with these lines under [store].
+  void use_without_polling(const std::string& more = "") const {
+    write_file(sandbox.path("other.toml"), usual_settings + "[store]\npoll_interval = '1h'\n" + more);
+    write_file(sandbox.path("slurm.conf"),
+               usual_conf + "JobCompLoc=" + sandbox.path("other.toml").string() + "\n");
+    reconfigure();
+  }
+
+  void teardown() const {
+    if (read_file(sandbox.path("slurm.conf")) == usual_conf) return;
+    write_file(sandbox.path("slurm.conf"), usual_conf);
+    reconfigure();
   }
 
   /// The comments of all the job's records, oldest first, once that many have one.
@@ -42,14 +67,44 @@ std::string burn(const std::string& amounts) {
   return "'" + source_path("scripts/burn").string() + "' " + amounts;
 }
 
+boost::test_tools::assertion_result may_trace(boost::unit_test::test_unit_id /*unit*/) {
+  constexpr unsigned long kCapSysPtrace = 1UL << 19U;
+  const std::string status = read_file("/proc/self/status");
+  const std::string scope = read_file("/proc/sys/kernel/yama/ptrace_scope");
+  const bool capable =
+      (std::stoul(status.substr(status.find("CapEff:") + 7), nullptr, 16) & kCapSysPtrace) != 0;
+  boost::test_tools::assertion_result result(scope.empty() || scope == "0\n" || (capable && scope != "3\n"));
+  result.message() << "it needs ptrace";
+  return result;
+}
+
 }  // namespace jobcomp_plugin
 
 BOOST_FIXTURE_TEST_SUITE(jobcomp_plugin, Cluster)
 
 BOOST_AUTO_TEST_CASE(a_real_job_has_its_summary_within_two_seconds) {
+  use_without_polling();
   const Milliseconds delay = time_to_store(sandbox);
   BOOST_TEST_MESSAGE("stored after " << delay.count() << " ms");
   BOOST_TEST(delay.count() < 2000);
+}
+
+BOOST_AUTO_TEST_CASE(the_doorbell_alone_wakes_a_worker_whose_configuration_jobcomploc_names) {
+  const std::string job = sandbox.submit({"--hold"}, "true");
+  use_without_polling("health_file = 'other.prom'\n");
+  // Even so a new worker sweeps, with pauses that grow by half. After one of 2.5 s the next is over 3.5 s.
+  std::string health;
+  Instant swept = current_time();
+  BOOST_TEST_REQUIRE(eventually([&] {
+                       const std::string before =
+                           std::exchange(health, read_file(sandbox.path("other.prom")));
+                       if (health == before) return false;
+                       const Instant earlier = std::exchange(swept, current_time());
+                       return !before.empty() && swept - earlier > 2500ms;
+                     }),
+                     log());
+  sandbox.slurm({"scontrol", "release", job});
+  BOOST_TEST(eventually([&] { return !sandbox.comment(job).empty(); }, 3s));
 }
 
 BOOST_AUTO_TEST_CASE(each_task_of_a_real_array_and_each_het_component_gets_its_own) {
@@ -106,6 +161,36 @@ BOOST_AUTO_TEST_CASE(
     sandbox.control("start", {"slurmctld"});
     worker = worker_after(worker);
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_worker_that_will_not_end_does_not_hold_up_a_reconfigure,
+                     *boost::unit_test::precondition(may_trace)) {
+  // Its parent cannot reap it before its tracer has, which to the parent is like uninterruptible sleep.
+  const pid_t worker = worker_after(0);
+  BOOST_TEST_REQUIRE(ptrace(PTRACE_SEIZE, worker, nullptr, nullptr) == 0);
+  BOOST_TEST(run(sandbox.inside({"timeout", "8", "scontrol", "reconfigure"})).status == 0);
+  BOOST_TEST(run(sandbox.inside({"timeout", "8", "squeue"})).status == 0);
+  BOOST_TEST(eventually(
+      [&] { return contains(log(), std::to_string(worker) + ", was killed but has not ended"); }, 8s));
+  kill(worker, SIGKILL);
+  waitpid(worker, nullptr, __WALL);
+  std::ignore = worker_after(worker);
+}
+
+BOOST_AUTO_TEST_CASE(a_daemonized_slurmctld_has_one_worker_after_a_reconfigure_and_the_next_job_is_stored) {
+  sandbox.control("stop", {"slurmctld"});
+  // From 23.11 it then forks a new slurmctld at a reconfigure, and for a moment both run.
+  sandbox.control("start", {"daemonized", "slurmctld"});
+  BOOST_TEST(eventually([&] { return run(sandbox.inside({"squeue"})).status == 0; }));
+  reconfigure();
+  const pid_t worker = worker_after(0);
+  BOOST_TEST(comments(sandbox.submit({}, "true"), 1).size() == 1U);
+  BOOST_TEST(worker_after(0) == worker);
+
+  const std::string process = "/proc/" + std::string(trim(read_file(sandbox.path("run/slurmctld.pid"))));
+  sandbox.slurm({"scontrol", "shutdown", "slurmctld"});
+  BOOST_TEST(eventually([&] { return !std::filesystem::exists(process) && workers(sandbox).empty(); }));
+  sandbox.control("start", {"slurmctld"});
 }
 
 BOOST_AUTO_TEST_CASE(the_worker_inherits_no_descriptor_blocked_signal_or_variable_of_slurmctld) {
