@@ -103,12 +103,17 @@ BOOST_AUTO_TEST_CASE(it_fails_and_names_the_server_that_went_away_and_stores_not
   }
 }
 
-BOOST_AUTO_TEST_CASE(several_at_once_agree) {
+BOOST_AUTO_TEST_CASE(several_at_once_agree_and_never_deadlock) {
+  // slurmdbd tries again after a deadlock, so the summaries would not show one.
+  const auto deadlocks = [&] { return sandbox.sql("SHOW GLOBAL STATUS LIKE 'Innodb_deadlocks'"); };
+  const std::string before = deadlocks();
+  BOOST_TEST_REQUIRE(!before.empty());
   Process first(sandbox.inside({jobsum_program(), "backfill"}));
   Process second(sandbox.inside({jobsum_program(), "backfill", "--writers=4"}));
   history.backfill();
   BOOST_TEST(first.wait().status == 0);
   BOOST_TEST(second.wait().status == 0);
+  BOOST_TEST(deadlocks() == before);
   BOOST_TEST(history.is_stored());
 }
 

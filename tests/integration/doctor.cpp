@@ -130,6 +130,33 @@ BOOST_AUTO_TEST_CASE(a_plugin_for_another_slurm_and_a_wrong_clock_are_named) {
   BOOST_TEST(contains(doctor().seen["clock"], "failed: Prometheus is 3"));
 }
 
+BOOST_AUTO_TEST_CASE(another_micro_version_is_named_in_a_jobcomp_plugin_and_accepted_in_a_spank_plugin) {
+  constexpr unsigned kNext = SLURM_VERSION_NUMBER + 1;
+  const std::string next = fmt::format("{}.{:02}.{}", SLURM_VERSION_MAJOR(kNext), SLURM_VERSION_MINOR(kNext),
+                                       SLURM_VERSION_MICRO(kNext));
+  const std::filesystem::path folder = sandbox.path("plugins");
+  std::filesystem::create_directory(folder);
+  write_file(folder / "next.cpp", fmt::format(R"(extern "C" const unsigned plugin_version = {};)", kNext));
+  run({"c++", "-shared", "-o", folder / "spank_jobsum.so", folder / "next.cpp"}).checked();
+  change("plugstack.conf", "", "optional " + (folder / "spank_jobsum.so").string());
+  BOOST_TEST(contains(doctor().seen["trigger"], "ok: the SPANK plugin, built for Slurm " + next));
+  write_file(sandbox.path("plugstack.conf"), "");
+
+  // slurmctld would not start with the wrong one, so that is installed while it runs.
+  const std::filesystem::path plugin = folder / "jobcomp_jobsum.so";
+  std::filesystem::create_symlink(plugin_folder() + "/jobcomp_jobsum.so", plugin);
+  const std::string stock =
+      sandbox.slurm({"sh", "-c", "scontrol show config | sed -n 's/^PluginDir *= //p'"});
+  change("slurm.conf", "",
+         fmt::format("PluginDir={}:{}\nJobCompType=jobcomp/jobsum\n", stock, folder.string()));
+  sandbox.restart("slurmctld");
+  BOOST_TEST(contains(doctor().seen["trigger"], "ok: the jobcomp plugin, built for Slurm "));
+  std::filesystem::rename(folder / "spank_jobsum.so", plugin);
+  BOOST_TEST(
+      contains(doctor().seen["trigger"],
+               fmt::format("failed: {} was built for Slurm {}, and slurmctld is ", plugin.string(), next)));
+}
+
 BOOST_AUTO_TEST_CASE(a_thousand_nodes_take_no_more_queries_than_two) {
   const auto queries = [&] { return std::ranges::count(sandbox.jobsum({"doctor", "-d"}).err, '\n'); };
   std::ignore = sandbox.stored_summary(ended_job());

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <slurm/slurm_version.h>
 
 #include <csignal>
 #include <deque>
@@ -10,6 +11,10 @@
 
 namespace jobsum::test {
 namespace rival_writers {
+
+/// From 26.05 writers must take turns without being told to.
+constexpr std::optional<bool> kTakeTurns =
+    SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(26, 5, 0) ? std::optional(true) : std::nullopt;
 
 /// Brief runs that have just ended, in a database with snapshot isolation whose writes take a while.
 struct Case : Scene {
@@ -28,7 +33,7 @@ struct Case : Scene {
       add_record();
     }
     load();
-    sandbox.configure("[store]\ntake_turns = true");
+    sandbox.configure(kTakeTurns.has_value() ? "[store]\ntake_turns = true" : "");
     log_before = sandbox.log("slurmdbd").size();
   }
 
@@ -79,7 +84,7 @@ BOOST_AUTO_TEST_CASE(backfills_on_one_host_never_meet_on_a_record) {
 BOOST_AUTO_TEST_CASE(a_nodes_worker_and_the_controllers_never_meet_though_they_share_no_lock) {
   const auto write_as = [&](slurm::Writer writer) {
     slurm::Accounting store("");
-    store.write_as(writer, true);
+    store.write_as(writer, kTakeTurns);
     write_all(store);
   };
   const std::jthread node(write_as, slurm::Writer::spank);
