@@ -49,6 +49,23 @@ BOOST_AUTO_TEST_CASE(replies_without_end_are_given_up_and_nothing_is_stored) {
   BOOST_TEST(sandbox.comment(id) == "");
 }
 
+BOOST_AUTO_TEST_CASE(a_configuration_may_have_one_mebibyte_and_no_file_is_read_without_end) {
+  add_cgroup(on("n1:9306"));
+  record();
+  std::string text = read_file(sandbox.path("jobsum.toml"));
+  text.resize(1U << 20U, '#');
+  const Words backfill{"backfill", "--dry-run", "--jobs", id, "--config"};
+  const std::string file = sandbox.path("long.toml");
+  write_file(file, text);
+  BOOST_TEST(contains(sandbox.jobsum(backfill + Words{file}).checked(), " 1 stored"));
+  write_file(file, text + "#");
+  const Finished over = sandbox.jobsum(backfill + Words{file});
+  BOOST_TEST(over.status != 0);
+  BOOST_TEST(contains(over.err, file + " is over the limit of 1 MiB"));
+  write_file(file, read_file(sandbox.path("jobsum.toml")) + "bearer_token_file = '/dev/zero'");
+  BOOST_TEST(contains(refusal(backfill + Words{file}), "/dev/zero is over the limit of 1 MiB"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace jobsum::test

@@ -84,6 +84,44 @@ BOOST_AUTO_TEST_CASE(an_install_keeps_to_its_prefix_and_its_units_name_it) {
                       "ExecStart=/opt/js/bin/jobsum worker"));
 }
 
+BOOST_AUTO_TEST_CASE(the_workers_unit_runs_as_slurm_with_no_privilege_and_one_folder_to_write_to) {
+  run({"env", "DESTDIR=" + (folder / "stage").string(), "cmake", "--install", build_folder(), "--prefix",
+       "/usr"})
+      .checked();
+  const std::string unit = read_file(folder / "stage/usr/lib/systemd/system/jobsum-worker.service");
+  const std::string service = unit.substr(0, unit.find("[Install]")).substr(unit.find("[Service]"));
+  for (const std::string line :
+       {"User=slurm", "StateDirectory=jobsum", "StateDirectoryMode=0700", "Restart=always",
+        "CapabilityBoundingSet=", "NoNewPrivileges=yes", "RestrictSUIDSGID=yes", "RestrictNamespaces=yes",
+        "MemoryDenyWriteExecute=yes", "PrivateDevices=yes", "PrivateTmp=yes", "ProtectSystem=strict",
+        "ProtectHome=yes", "ProtectControlGroups=yes", "ProtectKernelModules=yes",
+        "ProtectKernelTunables=yes", "SystemCallArchitectures=native", "SystemCallFilter=@system-service"}) {
+    BOOST_TEST(contains(service, "\n" + line + "\n"));
+    // A second line for a setting would undo or widen the first.
+    const std::string key = "\n" + line.substr(0, line.find('=') + 1);
+    BOOST_TEST(service.find(key) == service.rfind(key), line);
+  }
+  for (const char* widening : {"AmbientCapabilities=", "ReadWritePaths=", "=+", "=!"})
+    BOOST_TEST(lacks(service, widening));
+}
+
+BOOST_AUTO_TEST_CASE(the_plugins_bring_nothing_into_slurms_daemons_but_the_cpp_runtime) {
+  for (const char* plugin : {"/jobcomp_jobsum.so", "/spank_jobsum.so", "/spank_jobsum_gpus.so"}) {
+    const std::string dynamic = run({"readelf", "--dynamic", plugin_folder() + plugin}).checked();
+    BOOST_TEST(contains(dynamic, "[libc.so"));
+    for (const std::string_view line : split(dynamic, "\n")) {
+      const auto names = [&](const char* library) { return line.find(library) != std::string_view::npos; };
+      constexpr std::array kRuntime{"[libc.so",     "[libm.so",  "[libstdc++.so",
+                                    "[libgcc_s.so", "[ld-linux", "[ld64.so"};
+      BOOST_TEST((!names("(NEEDED)") || std::ranges::any_of(kRuntime, names)), plugin << line);
+    }
+    // Nor do they carry a copy, or borrow the daemon's.
+    const std::string symbols = run({"readelf", "--syms", "--wide", plugin_folder() + plugin}).checked();
+    for (const char* prefix : {" curl_", " deflate", " inflate", " slurmdb_"})
+      BOOST_TEST(symbols.find(prefix) == std::string::npos, plugin << " has" << prefix);
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace jobsum::test

@@ -1,5 +1,6 @@
 #include <csignal>
 
+#include "jobsum/core/text.hpp"
 #include "support/real_jobs.hpp"
 
 namespace jobsum::test {
@@ -80,6 +81,14 @@ BOOST_AUTO_TEST_CASE(it_tells_its_health_in_a_file_that_promtool_accepts_as_it_d
   BOOST_TEST(
       contains(run({"promtool", "check", "rules", source_path("scripts/examples/alerts.yml")}).checked(),
                "4 rules found"));
+  const std::string alerts = read_file(source_path("scripts/examples/alerts.yml"));
+  for (const std::string_view word : split(alerts, " \n(){["))
+    if (word.starts_with("jobsum_")) BOOST_TEST(contains(health(), "# TYPE " + std::string(word) + " "));
+}
+
+BOOST_AUTO_TEST_CASE(each_alert_fires_on_its_fault_and_none_on_a_healthy_worker) {
+  const Finished done = run({"promtool", "test", "rules", source_path("tests/data/alert-cases.yml")});
+  BOOST_TEST(done.status == 0, done.out + done.err);
 }
 
 BOOST_AUTO_TEST_CASE(it_catches_up_after_prometheus_was_down) { check_prometheus_outage(sandbox, log); }
