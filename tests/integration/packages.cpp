@@ -71,7 +71,7 @@ BOOST_AUTO_TEST_CASE(the_rpms_fit_this_slurm_alone_and_have_no_scripts) {
     if (name != "jobsum-node-exporter")
       BOOST_TEST(contains(run(query + Words{"--requires", file}).checked(), "slurm = " + version));
   }
-  BOOST_TEST(split(run(query + Words{"--list", rpms.at("jobsum-plugins")}).checked(), "\n").size() == 2U);
+  BOOST_TEST(split(run(query + Words{"--list", rpms.at("jobsum-plugins")}).checked(), "\n").size() == 3U);
 }
 
 BOOST_AUTO_TEST_CASE(an_install_keeps_to_its_prefix_and_its_units_name_it) {
