@@ -1,39 +1,45 @@
 """How many real jobs a second the cluster gets through, with each plugin and with none."""
 
+import os
 import random
 import statistics
 import time
 from collections import defaultdict
+from pathlib import Path
 from typing import NamedTuple
 
 from sandboxlib.cluster import Cluster
 from sandboxlib.layout import NODES
 from sandboxlib.processes import poll
 
-from .rig import Rig, require
+from .rig import Rig, cpu_seconds, require
 
-CPUS_A_NODE = 48
+CPUS_A_NODE = 16
 
 
 class Load(NamedTuple):
     name: str
     command: str
     jobs: int
-    at_once: int
     rounds: int
 
 
-# These wait for free CPUs and the scheduler, as a cluster's jobs do.
-WAITING = (Load("jobs of 3 s", "sleep 3", 192, 32, 3), Load("empty jobs", "true", 400, 32, 3))
-# This waits for nothing but the host's cores, which the controller shares with the nodes.
-SATURATING = Load("empty jobs", "true", 300, 96, 9)
+class Round(NamedTuple):
+    jobs_a_second: float
+    # Milliseconds of CPU for each job: slurmctld's, slurmdbd's with MariaDB's, and the whole host's.
+    controller: float
+    database: float
+    host: float
+
+
+LOADS = (Load("jobs of 3 s", "sleep 3", 192, 3), Load("empty jobs", "true", 400, 5))
 GPUS, IDLE = "spank and the GPU plugin", "an epilog that does nothing"
+SETUPS = ("none", "jobcomp", "spank", GPUS, IDLE)
 
 
 def jobs_a_second(rig: Rig, cluster: Cluster, load: Load) -> float:
     last_end, count = cluster.folder / "work/last-end", rig.count(load.jobs)
-    cpus = len(NODES) * CPUS_A_NODE // load.at_once
-    options = ["--parsable", "--hold", "--output=/dev/null", f"--array=1-{count}", f"-c{cpus}"]
+    options = ["--parsable", "--hold", "--output=/dev/null", f"--array=1-{count}"]
     array = cluster.run("sbatch", *options, "--mem=10", "--wrap", f"{load.command}; : >{last_end}").strip()
     began = time.time()
     cluster.run("scontrol", "release", array)
@@ -75,39 +81,42 @@ def switch_to(rig: Rig, cluster: Cluster, setup: str, slurm_conf: str) -> None:
     time.sleep(2)
 
 
-def measure(rig: Rig, load: Load, setups: tuple[str, ...]) -> dict[str, list[float]]:
+def cpu_so_far(cluster: Cluster) -> tuple[float, ...]:
+    user, nice, system, _, _, hard, soft = map(int, Path("/proc/stat").read_text().split()[1:8])
+    host = (user + nice + system + hard + soft) / os.sysconf("SC_CLK_TCK")
+    database = cpu_seconds(cluster, "slurmdbd") + cpu_seconds(cluster, "mariadbd")
+    return cpu_seconds(cluster, "slurmctld"), database, host
+
+
+def measure(rig: Rig, load: Load) -> dict[str, list[Round]]:
     """The set-ups take turns on one cluster, in a new order each round."""
-    rates = defaultdict[str, list[float]](list)
+    rounds = defaultdict[str, list[Round]](list)
     pick = random.Random(rig.seed)
     with rig.cluster("jobcomp", cpus=CPUS_A_NODE) as cluster:
         # Under this load an empty job can last for seconds and still have no sample.
         with (cluster.folder / "jobsum.toml").open("a") as settings:
-            settings.write('[store]\nwait_for_samples = "3s"\n')
+            settings.write('[store]\nwait_for_samples = "10s"\n')
         slurm_conf = (cluster.folder / "slurm.conf").read_text()
         for _ in range(load.rounds):
-            for setup in pick.sample(setups, len(setups)):
+            for setup in pick.sample(SETUPS, len(SETUPS)):
                 switch_to(rig, cluster, setup, slurm_conf)
-                rates[setup].append(jobs_a_second(rig, cluster, load))
+                before = cpu_so_far(cluster)
+                rate = jobs_a_second(rig, cluster, load)
+                spent = zip(before, cpu_so_far(cluster))
+                rounds[setup].append(Round(rate, *(1000 * (b - a) / rig.count(load.jobs) for a, b in spent)))
                 if setup not in ("none", IDLE):
                     require_all_stored(cluster)
-    without = rates["none"]
-    rig.row(
-        f"Throughput of {load.name}, {load.at_once} at once",
-        f"{min(without):.1f} to {max(without):.1f} a second",
-    )
-    return rates
+    return rounds
 
 
 def with_plugins(rig: Rig) -> None:
-    def share(setup: str, base: str = "none") -> float:
-        return 100 * statistics.median(rates[setup]) / statistics.median(rates[base])
-
-    for load in WAITING:
-        rates = measure(rig, load, ("none", "jobcomp", "spank", GPUS))
-        for setup in ("jobcomp", "spank", GPUS):
-            rig.ratio(f"The same with {setup}", share(setup), least=97, unit="%")
-    rates = measure(rig, SATURATING, ("none", "jobcomp", "spank", GPUS, IDLE))
-    rig.ratio("The same with jobcomp", share("jobcomp"), least=97, unit="%")
-    for setup in (IDLE, "spank", GPUS):
-        rig.row(f"The same with {setup}", f"{share(setup):.1f}%")
-    rig.ratio(f"spank against {IDLE}", share("spank", IDLE), least=97, unit="%")
+    for load in LOADS:
+        rounds = measure(rig, load)
+        medians = {setup: Round._make(map(statistics.median, zip(*rounds[setup]))) for setup in SETUPS}
+        for setup in SETUPS:
+            rates = [each.jobs_a_second for each in rounds[setup]]
+            cpu = "slurmctld {:.1f}, database {:.1f}, host {:.1f} ms a job".format(*medians[setup][1:])
+            rig.row(f"{load.name} with {setup}", f"{min(rates):.1f} to {max(rates):.1f} a second; {cpu}")
+            if setup not in ("none", IDLE):
+                share = medians[setup].jobs_a_second / medians["none"].jobs_a_second
+                rig.ratio("Its throughput against none", 100 * share, least=97, unit="%")

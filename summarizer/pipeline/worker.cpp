@@ -20,8 +20,8 @@ constexpr Seconds kLongestSweep = 15min;
 constexpr Seconds kBacklogTime = 5min;
 constexpr Milliseconds kAfterRing = 10ms;
 constexpr Milliseconds kLongestPause = 10s;
-/// In a burst, sweeps take about one part in this many of the time, with at most kLongestRest between.
-constexpr int kSweepShare = 50;
+/// After a sweep it rests this long for each run that it read, so that a burst's jobs share their calls.
+constexpr Milliseconds kRestPerRun = 3ms;
 constexpr Milliseconds kLongestRest = 750ms;
 /// Reviews of the last day take about one part in this many of the time.
 constexpr int kReviewShare = 100;
@@ -51,12 +51,12 @@ Worker::Worker(Setup setup, std::optional<Time> watermark)
   next_day_review_ = watermark ? now + 1min : now;
 }
 
-void Worker::ring() { sweep_backoff_.hurry(std::max(earliest_sweep_, setup_.clock() + kAfterRing)); }
+void Worker::ring() { sweep_backoff_.hurry(setup_.clock() + kAfterRing); }
 
 Instant Worker::step() {
   if (!store_backoff_.due(setup_.clock())) return store_backoff_.next();
   try {
-    if (sweep_backoff_.due(setup_.clock())) sweep_new();
+    if (sweep_backoff_.due(setup_.clock()) && sweep_rest_.due(setup_.clock())) sweep_new();
     retry_waiting();
     if (!review_) begin_review();
     if (review_ && review_backoff_.due(setup_.clock())) review_slice();
@@ -69,8 +69,8 @@ Instant Worker::step() {
     store_backoff_.postpone(now);
     return store_backoff_.next();
   }
-  Instant next =
-      std::min(sweep_backoff_.next(), review_ || owed_from_ ? review_backoff_.next() : next_day_review_);
+  Instant next = std::min(std::max(sweep_backoff_.next(), sweep_rest_.next()),
+                          review_ || owed_from_ ? review_backoff_.next() : next_day_review_);
   for (const auto& [key, retry] : waiting_) next = std::min(next, retry.backoff.next());
   return next;
 }
@@ -98,8 +98,9 @@ void Worker::sweep_new() {
   }
   std::vector<Run> runs = setup_.store.ended_in({latest_end_ - kOverlap, now + kClockSkew});
   const Instant read = setup_.clock();
-  earliest_sweep_ =
-      read + std::max({kAfterRing, read - began, std::min(kSweepShare * (read - began), kLongestRest)});
+  const Milliseconds rest = std::max(read - began, std::min(kRestPerRun * std::ssize(runs), kLongestRest));
+  sweep_rest_ = Backoff(rest, rest);
+  sweep_rest_.postpone(read);
   sweep_backoff_.postpone(read);
   last_success_ = now;
 

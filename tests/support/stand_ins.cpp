@@ -67,6 +67,7 @@ std::map<std::string, Instant> MemorySource::ingested_until(std::span<const std:
 
 std::vector<Run> MemoryStore::select(const std::function<bool(const Run&)>& wanted) {
   if (down) throw Outage("the store is down");
+  ++readings;
   std::vector<Run> found;
   std::ranges::copy_if(runs, std::back_inserter(found), wanted);
   return found;

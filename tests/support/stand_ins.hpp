@@ -45,6 +45,7 @@ class MemoryStore final : public JobStore {
   std::vector<Run> runs;
   bool down = false;
   int written = 0;
+  int readings = 0;
 
  private:
   std::vector<Run> select(const std::function<bool(const Run&)>& wanted);

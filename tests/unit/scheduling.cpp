@@ -66,6 +66,19 @@ BOOST_AUTO_TEST_CASE(a_ring_finds_a_record_that_arrives_a_moment_after_it) {
   BOOST_TEST(complete(0));
 }
 
+BOOST_AUTO_TEST_CASE(a_burst_of_rings_makes_few_readings_and_no_run_waits_a_second) {
+  start();
+  pass(1s);
+  store.readings = 0;
+  for (std::uint32_t id = 1; id <= 1000; ++id) {
+    store.runs.push_back(make_run(id, whole_seconds(now) - 1s, 1s));
+    worker->ring();
+    pass(20ms);
+    BOOST_TEST_REQUIRE(std::ssize(store.runs) - store.written < 50);
+  }
+  BOOST_TEST(store.readings < 60);
+}
+
 BOOST_AUTO_TEST_CASE(without_a_watermark_it_sweeps_one_day_and_with_one_as_far_back_as_that) {
   add_run(1);
   now += 25h;

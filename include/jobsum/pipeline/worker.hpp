@@ -69,8 +69,8 @@ class Worker {
   Backoff store_backoff_;
 
   Backoff sweep_backoff_;
-  /// However often it is rung, it leaves slurmdbd alone until then.
-  Instant earliest_sweep_;
+  /// However often it is rung, it leaves slurmdbd alone until this is due.
+  Backoff sweep_rest_{0ms, 0ms};
   /// The latest end seen. slurmctld sends records in order, so late ones mostly come after it.
   Time latest_end_;
   /// slurmctld may still be sending what it queued during an outage.
