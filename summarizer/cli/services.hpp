@@ -8,7 +8,7 @@
 namespace jobsum::cli {
 
 [[nodiscard]] inline ConfigLocation config_location(const CommonOptions& common) {
-  return {common.config, slurm::local_cluster().conf_file};
+  return {common.config, slurm::local_cluster().conf_file, slurm::local_cluster().slurm_user};
 }
 
 /// All that summarizing needs from the configuration. Throws Error if that is broken.

@@ -113,7 +113,8 @@ class Service {
     const fs::path& file = services_->settings.store.health_file;
     if (file.empty() || std::chrono::abs(current_time() - health_told_) < kPause) return;
     health_told_ = current_time();
-    replace_file(file, worker_->health().to_metrics());
+    replace_file(file, worker_->health().to_metrics(),
+                 writer_ == slurm::Writer::jobcomp ? ".jobcomp" : ".service");
   }
 
   const CommonOptions& common_;

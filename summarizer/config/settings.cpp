@@ -128,7 +128,7 @@ Settings read_tables(std::string_view text, const fs::path& file) {
 }
 
 std::string read_configuration(const fs::path& file, const ConfigLocation& location) {
-  refuse_untrusted(file, location.slurm_conf);
+  refuse_untrusted(file, location);
   return read_small_file(file, Hint{"check the configuration's path and permissions"});
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "http.hpp"
 #include "jobsum/core/text.hpp"
@@ -110,13 +111,18 @@ std::vector<Series> Api::samples(const Selector& selector, const Window& window)
 
   if (log::debug_enabled())
     log::debug(fmt::format("asking for {} at {}", range_of(selector, window), unix_time(window.until)));
+  const auto came = [&](bool streamed, std::vector<Series> series) {
+    if (!series.empty() && std::exchange(last_was_streamed_, streamed) == !streamed) ++transport_changes_;
+    return series;
+  };
   if (const Instant began = current_time(); began >= next_stream_) {
-    if (auto series = streamed_samples({selector, window})) return tidy(std::move(*series), window);
+    if (auto series = streamed_samples({selector, window}))
+      return came(true, tidy(std::move(*series), window));
     if (!streams_)
       next_stream_ = began + std::max<Milliseconds>(kStreamPause, kStreamShare * (current_time() - began));
   }
   // Whatever went wrong with remote read, JSON either works or says what it was.
-  return queried_samples(selector, window);
+  return came(false, queried_samples(selector, window));
 }
 
 std::vector<Series> Api::queried_samples(const Selector& selector, const Window& window) {
@@ -128,7 +134,10 @@ std::optional<std::vector<Series>> Api::streamed_samples(const Query& query) {
   for (int tries = 0; tries < 2; ++tries) {
     auto reply = stream(query);
     streams_ = reply && (reply->whole || reply->series.empty());
-    if (!reply) break;
+    if (!reply) {
+      end_mark_.reset();  // It may be what the server failed on.
+      break;
+    }
     if (auto mark = end_mark_from(query.selector, reply->series)) end_mark_ = std::move(mark);
     if (reply->whole) return std::move(reply->series);
     if (reply->series.empty()) break;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 
 #include "external_labels.hpp"
 #include "jobsum/core/batches.hpp"
@@ -48,37 +49,42 @@ double series_of(const Run& run, const Dialect& dialect) {
 bool Fetcher::fetch(std::vector<Subject*> subjects) {
   whole_window_ = window_of(subjects);
   std::ranges::stable_sort(subjects, {}, [](const Subject* subject) { return subject->run->end; });
-  for (const Subjects batch : batches(Subjects(subjects), kPerRequest)) fetch_runs(batch);
+  // The halves of a request wait for all larger ones, so that most runs are done before time runs out.
+  std::deque<Subjects> queue;
+  for (const Subjects batch : batches(Subjects(subjects), kPerRequest)) queue.push_back(batch);
+  for (; !queue.empty(); queue.pop_front()) {
+    const Subjects some = queue.front();
+    if (!settle_runs(some))
+      queue.insert(queue.end(), {some.first(some.size() / 2), some.subspan(some.size() / 2)});
+  }
   return found_;
 }
 
-void Fetcher::fetch_runs(Subjects subjects) {
-  if (given_up_) {
-    for (const Subject* subject : subjects) context_.sink.fail(subject->index, *given_up_);
-    return;
-  }
+bool Fetcher::settle_runs(Subjects subjects) {
+  const auto fail = [&](const Error& error) {
+    for (const Subject* subject : subjects) context_.sink.fail(subject->index, error);
+    return true;
+  };
+  if (given_up_) return fail(*given_up_);
   const Instant began = current_time();
   try {
     const std::vector<Host> hosts = dialect_.owner ? list_hosts(subjects) : std::vector<Host>();
-    if ((dialect_.owner && hosts.empty()) || fetch_at_once(subjects, hosts)) return;
-    if (subjects.size() == 1) {
-      return fetch_hosts(subjects, dialect_.owner || subjects.front()->run->nodes.size() == 1
-                                       ? hosts
-                                       : list_hosts(subjects));
-    }
+    if ((dialect_.owner && hosts.empty()) || fetch_at_once(subjects, hosts)) return true;
+    if (subjects.size() > 1) return false;
+    fetch_hosts(subjects,
+                dialect_.owner || subjects.front()->run->nodes.size() == 1 ? hosts : list_hosts(subjects));
+    return true;
   } catch (const Unanswered& error) {
     // A server can fail on some runs' samples alone, as when a block of its storage is damaged.
     if (!context_.api.answers(dialect_selector(dialect_, key_metrics(dialect_), "0"))) throw;
     time_lost_ += current_time() - began;
     if (time_lost_ > kMostTimeouts * context_.api.timeout()) given_up_ = error;
-    if (subjects.size() == 1) return context_.sink.fail(subjects.front()->index, error);
+    return subjects.size() == 1 && fail(error);
   } catch (const Outage&) {
     throw;
   } catch (const Error& error) {
-    if (subjects.size() == 1) return context_.sink.fail(subjects.front()->index, error);
+    return subjects.size() == 1 && fail(error);
   }
-  fetch_runs(subjects.first(subjects.size() / 2));
-  fetch_runs(subjects.subspan(subjects.size() / 2));
 }
 
 void Fetcher::fetch_hosts(Subjects subject, Hosts hosts) {
@@ -106,6 +112,17 @@ bool Fetcher::fetch_at_once(Subjects subjects, Hosts hosts) try {
 }
 
 void Fetcher::fetch_in_slices(Subjects subjects, Hosts hosts, long slices) {
+  // Only remote read adds external labels, so what came partly by each transport does not fit together.
+  for (bool again = false;; again = true) {
+    const int changes = context_.api.transport_changes();
+    Collector::Result result = collect(subjects, hosts, slices);
+    ask_for_scrapes(subjects, result.findings);
+    if (context_.api.transport_changes() == changes) return deliver(std::move(result));
+    if (again) context_.api.avoid_remote_read();
+  }
+}
+
+Collector::Result Fetcher::collect(Subjects subjects, Hosts hosts, long slices) {
   std::vector<std::string> instances;
   for (const Host& host : hosts) instances.insert(instances.end(), host.begin(), host.end());
   const std::string ids = ids_of(subjects);
@@ -126,7 +143,7 @@ void Fetcher::fetch_in_slices(Subjects subjects, Hosts hosts, long slices) {
     }
     collector.add(read(selector, slice), owners);
   }
-  deliver(subjects, std::move(collector).finish());
+  return std::move(collector).finish();
 }
 
 /// The hosts that may have the runs' series.
@@ -177,11 +194,11 @@ long Fetcher::requests_needed(Subjects subjects, Hosts hosts) const {
   return std::lround(std::ceil(samples / kSamplesPerRequest));
 }
 
-void Fetcher::deliver(Subjects subjects, Collector::Result result) {
+void Fetcher::ask_for_scrapes(Subjects subjects, std::vector<Finding>& findings) {
   std::map<std::size_t, Window> windows;
   for (const Subject* subject : subjects) windows.emplace(subject->index, subject->run->window());
   std::vector<ScrapeQuestion> questions;
-  for (Finding& finding : result.findings) {
+  for (Finding& finding : findings) {
     const DeviceSamples& device = finding.samples;
     const Window& window = windows.at(finding.run);
     if (device.leading_samples().size() > 2 && device.interval > 0ms) context_.interval = device.interval;
@@ -190,7 +207,9 @@ void Fetcher::deliver(Subjects subjects, Collector::Result result) {
     if (gap || device.interval == 0ms) questions.push_back({&finding, window});
   }
   add_scrapes(context_.api, std::move(questions), context_.settings.cluster_label, context_.interval);
+}
 
+void Fetcher::deliver(Collector::Result result) {
   for (Finding& finding : result.findings) {
     finding.samples.rank = context_.rank;
     if (finding.samples.interval == 0ms) finding.samples.interval = context_.interval;

@@ -35,14 +35,17 @@ class Fetcher {
   /// With none, a request is not narrowed by host.
   using Hosts = std::span<const Host>;
 
-  void fetch_runs(Subjects subjects);
+  /// Fetches or fails them all, or returns false to have them split.
+  [[nodiscard]] bool settle_runs(Subjects subjects);
   void fetch_hosts(Subjects subject, Hosts hosts);
   [[nodiscard]] bool fetch_at_once(Subjects subjects, Hosts hosts);
   void fetch_in_slices(Subjects subjects, Hosts hosts, long slices);
+  [[nodiscard]] Collector::Result collect(Subjects subjects, Hosts hosts, long slices);
 
   [[nodiscard]] std::vector<Host> list_hosts(Subjects subjects);
   [[nodiscard]] long requests_needed(Subjects subjects, Hosts hosts) const;
-  void deliver(Subjects subjects, Collector::Result result);
+  void ask_for_scrapes(Subjects subjects, std::vector<Finding>& findings);
+  void deliver(Collector::Result result);
 
   Context context_;
   const Dialect& dialect_;

@@ -127,7 +127,6 @@ Response HttpClient::send(const Request& request) {
   const auto time_left = [&] {
     return std::chrono::ceil<Milliseconds>(deadline - std::chrono::steady_clock::now());
   };
-  const int attempts = std::chrono::steady_clock::now() < retries_from_ ? 1 : request.attempts;
   Milliseconds pause = kFirstPause;
   for (int attempt = 1;; ++attempt, pause *= 2) {
     Response response = perform(std::max(time_left(), 1ms));
@@ -135,7 +134,8 @@ Response HttpClient::send(const Request& request) {
     libcurl().easy_getinfo(curl, CURLINFO_RETRY_AFTER, &asked_seconds);
     pause = std::max<Milliseconds>(pause, Seconds(std::clamp<curl_off_t>(asked_seconds, 0, 86'400)));
     if (!may_pass(response.status)) return response;
-    if (attempt == attempts || pause >= time_left()) {
+    if (response.status != 429 && std::chrono::steady_clock::now() < retries_from_) return response;
+    if (attempt == request.attempts || pause >= time_left()) {
       if (attempt > 1) retries_from_ = std::chrono::steady_clock::now() + kTimeWithoutRetries;
       return response;
     }

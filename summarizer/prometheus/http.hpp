@@ -46,7 +46,7 @@ class HttpClient {
 
   const ServerSettings& settings_;
   std::unique_ptr<CURL, void (*)(CURL*)> curl_;
-  /// Once a request has failed at every attempt, those that follow get one each until then.
+  /// Once a request has failed at every attempt, no 5xx is tried again until then.
   std::chrono::steady_clock::time_point retries_from_;
 };
 

@@ -90,18 +90,19 @@ void read_back(Connection& connection, const std::string& cluster, const Batch& 
 void write_batch(Connection& connection, const std::string& cluster, Batch batch,
                  std::optional<Writer> writer) {
   const auto end_of = [](const Write* write) { return write->run->end.value(); };
-  // Where checking them takes a whole turn, it checks fewer. If even one does, that is written all the same.
-  for (long share = std::ssize(batch); !batch.empty();) {
-    const auto rest = batch.begin() + std::clamp(share, 1L, std::ssize(batch));
+  // Where checking them takes a whole turn, it checks fewer. If even one does, it writes in every third turn.
+  for (long share = std::ssize(batch), missed = 0; !batch.empty();) {
+    const auto rest = batch.begin() + std::min(share, std::ssize(batch));
     Batch some(batch.begin(), rest);
     batch.erase(batch.begin(), rest);
     Batch committed;
     {
-      if (writer == Writer::spank) connection.close();  // Every node may be waiting for the same turn.
       const Turn turn(writer, end_of(std::ranges::max(some, {}, end_of)));
       drop_overtaken(connection, cluster, some);
-      committed = commit_exact_matches(connection, some, turn, share == 0 ? 1 : 0);
-      if (committed.empty() && turn.over()) share /= 4;
+      committed = commit_exact_matches(connection, some, turn, missed / 2);
+      const bool too_slow = committed.empty() && turn.over();
+      missed = too_slow && share == 1 ? missed + 1 : 0;
+      if (too_slow) share = std::max(1L, share / 4);
     }
     batch.insert(batch.begin(), some.begin(), some.end());
     if (!committed.empty()) read_back(connection, cluster, committed);

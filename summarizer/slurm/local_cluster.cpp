@@ -16,7 +16,7 @@ const LocalCluster& configured_cluster() {
     }
     slurm_init(nullptr);
     return LocalCluster{text_of(slurm_conf.cluster_name), text_of(slurm_conf.slurm_conf),
-                        text_of(slurm_conf.state_save_location)};
+                        text_of(slurm_conf.state_save_location), slurm_conf.slurm_user_id};
   }();
   return kCluster;
 }

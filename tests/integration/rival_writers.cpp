@@ -91,6 +91,19 @@ BOOST_AUTO_TEST_CASE(a_nodes_worker_and_the_controllers_never_meet_though_they_s
   write_as(slurm::Writer::service);
 }
 
+BOOST_AUTO_TEST_CASE(a_database_too_slow_to_check_all_runs_in_one_turn_gets_several_in_each) {
+  sandbox.sql(
+      "DROP TRIGGER slow; RENAME TABLE lab_job_table TO fast;"
+      "CREATE VIEW lab_job_table AS SELECT * FROM fast WHERE SLEEP(0.005) = 0");
+  slurm::Accounting store("");
+  store.write_as(slurm::Writer::service, true);
+  const std::string began = sandbox.sql("SELECT IFNULL(MAX(id), 0) FROM txn_table");
+  write_all(store);
+  sandbox.sql("DROP VIEW lab_job_table; RENAME TABLE fast TO lab_job_table");
+  BOOST_TEST(std::stoi(sandbox.sql("SELECT COUNT(DISTINCT timestamp) FROM txn_table WHERE id > " + began)) <=
+             kRuns / 2);
+}
+
 BOOST_AUTO_TEST_CASE(ctrl_z_stops_a_backfill_only_between_transactions) {
   sandbox.configure("[store]\ntake_turns = false");
   sandbox.sql(

@@ -1,5 +1,6 @@
 #include "jobsum/prometheus/api.hpp"
 #include "support/checks.hpp"
+#include "support/mock_server.hpp"
 #include "support/scene.hpp"
 
 namespace jobsum::test {
@@ -51,6 +52,29 @@ BOOST_AUTO_TEST_CASE(the_servers_external_label_moves_no_series_to_the_servers_n
   settings =
       "dialects = 'ours'\n[[dialect]]\nname = 'ours'\nlike = 'princeton-cgroup'\nhost_labels = 'hostname'";
   BOOST_TEST(names_of(summary()) == run.nodes);
+}
+
+BOOST_AUTO_TEST_CASE(a_remote_read_that_fails_between_two_others_changes_no_figure) {
+  add_cgroup({{"instance", "n1"}, {"jobid", id}}, 2, kGiB, {10, 310});
+  add("up", {{"instance", "n1"}}, 1);
+  load();
+  for (int failing = 1; failing <= 3; ++failing) {
+    int reads = 0;
+    const MockServer proxy([&](std::string request, const MockServer::Send& send) {
+      if (request.starts_with("POST /api/v1/read") && ++reads == failing) {
+        send(MockServer::reply(503, ""));
+        return;
+      }
+      const std::string port = sandbox.url().substr(sandbox.url().rfind(':') + 1);
+      send(test::run({"bash", "-c", "exec 3<>/dev/tcp/127.0.0.1/$0; cat >&3; cat <&3", port},
+                     request.insert(request.find('\n') + 1, "Connection: close\r\n"))
+               .out);
+    });
+    write_file(sandbox.path("jobsum.toml"), "[prometheus]\nurl = '" + proxy.url() + "'\n");
+    settings = "cluster_label = 'replica'\ncluster_values = { lab = 'a' }";
+    BOOST_TEST(node().cpu_seconds.value() == 680);
+    BOOST_TEST(reads == failing);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(remote_read_stays_in_use_for_series_that_have_an_external_labels_name_and_value) {

@@ -72,7 +72,7 @@ BOOST_AUTO_TEST_CASE(root_takes_no_file_that_someone_could_swap_who_could_not_sw
   const auto after = [&](const std::string& change, const std::string& folder) {
     run({"sh", "-ec", "cd \"$0\"; chown -R 0 .; chmod -R u=rwX,go=rX,-t .; " + change, top / ""}).checked();
     return error_of([&] {
-      std::ignore = load_settings({top / folder / "jobsum.toml", top / "slurm/slurm.conf"});
+      std::ignore = load_settings({top / folder / "jobsum.toml", top / "slurm/slurm.conf", 2});
     });
   };
   for (const char* change :
@@ -81,6 +81,12 @@ BOOST_AUTO_TEST_CASE(root_takes_no_file_that_someone_could_swap_who_could_not_sw
     BOOST_TEST(contains(after(change, "other"), "others can write to"), change);
   }
   BOOST_TEST(contains(after("ln -s other link; chown 1 other", "link"), "others can write to"));
+  BOOST_TEST(contains(after("mkdir far; ln -s ../slurm/jobsum.toml other/hop; ln -s ../other/hop "
+                            "far/jobsum.toml; chown 1 other",
+                            "far"),
+                      "others can write to"));
+  BOOST_TEST(after("", "far") == "no error");
+  BOOST_TEST(after("chown -R 2 other", "other") == "no error");
   BOOST_TEST(after("chmod 1777 other", "other") == "no error");
   BOOST_TEST(after("chown -R 1 .", "other") == "no error");
   BOOST_TEST(after("chmod g+w slurm; chown 1 slurm", "slurm") == "no error");

@@ -104,6 +104,7 @@ BOOST_AUTO_TEST_CASE(a_slow_run_fails_alone_and_many_take_a_bounded_number_of_ti
   fault = trickle;
   BOOST_TEST(failures({"1066"}) == Words{"1066"});
   BOOST_TEST(contains(message, "raise prometheus.timeout"));
+  BOOST_TEST(failures(ids(1000, 1009)).size() < 20U);
   requests = 0;
   BOOST_TEST(failures(ids(1000, 1199)).size() == 200U);
   BOOST_TEST(requests <= 2 * 13);

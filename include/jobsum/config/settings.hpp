@@ -60,6 +60,7 @@ struct ConfigLocation {
   /// From --config, or empty.
   std::filesystem::path given;
   std::filesystem::path slurm_conf;
+  unsigned slurm_user = 0;
 
   [[nodiscard]] std::filesystem::path beside_slurm_conf() const {
     return slurm_conf.parent_path() / "jobsum.toml";

@@ -41,6 +41,8 @@ class Api {
   /// Whether it at once answers a query of that kind, about the present, that matches nothing. If so, a
   /// failure was the fault of what was asked for, and no outage.
   [[nodiscard]] bool answers(Selector selector);
+  /// How often samples have come by the other transport than those before, and so perhaps with other labels.
+  [[nodiscard]] int transport_changes() const { return transport_changes_; }
   [[nodiscard]] Milliseconds timeout() const { return settings_.timeout; }
   /// Known once samples have been asked for.
   [[nodiscard]] bool has_remote_read() const { return streams_; }
@@ -58,6 +60,8 @@ class Api {
   Instant next_stream_;
   bool streams_ = false;
   std::optional<Query> end_mark_;
+  std::optional<bool> last_was_streamed_;
+  int transport_changes_ = 0;
 };
 
 }  // namespace jobsum::prometheus

@@ -9,6 +9,7 @@ struct LocalCluster {
   std::string name;
   std::filesystem::path conf_file;
   std::filesystem::path state_save_location;
+  unsigned slurm_user = 0;
 };
 
 /// Starts libslurm on first use. Throws Error.
