@@ -5,7 +5,7 @@
 
 #include "jobsum/core/ports.hpp"
 
-// The pipeline's two ports in memory, for rules that span hours and for faults on demand.
+// The pipeline's ports in memory, for rules that span hours and for faults on demand.
 namespace jobsum::test {
 
 inline constexpr Time kStart{Seconds(1'700'000'000)};
@@ -34,6 +34,17 @@ class MemorySource final : public SampleSource {
   std::map<std::uint32_t, int> reads;
   /// Called for each run.
   std::function<void()> on_read = [] {};
+};
+
+/// It knows no other cluster and no other name of any node.
+class LoneCluster final : public Site {
+ public:
+  const std::vector<std::string>& clusters() override { return none_; }
+  const std::vector<std::string>& aliases(const std::string& /*node*/) override { return none_; }
+  bool has_node(const std::string& /*name*/) override { return false; }
+
+ private:
+  std::vector<std::string> none_;
 };
 
 class MemoryStore final : public JobStore {

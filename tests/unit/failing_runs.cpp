@@ -12,16 +12,6 @@ namespace failing_runs {
 
 using Send = MockServer::Send;
 
-class LoneCluster final : public Site {
- public:
-  const std::vector<std::string>& clusters() override { return none_; }
-  const std::vector<std::string>& aliases(const std::string& /*node*/) override { return none_; }
-  bool has_node(const std::string& /*name*/) override { return false; }
-
- private:
-  std::vector<std::string> none_;
-};
-
 void trickle(const Send& send) {
   for (bool open = send("HTTP/1.1 200 OK\r\n\r\n"); open; open = send(" ")) std::this_thread::sleep_for(2ms);
 }

@@ -2,6 +2,7 @@
 
 #include "jobsum/prometheus/api.hpp"
 #include "support/checks.hpp"
+#include "support/frames.hpp"
 #include "support/mock_server.hpp"
 #include "support/process.hpp"
 #include "support/stand_ins.hpp"
@@ -14,9 +15,6 @@ using Send = MockServer::Send;
 
 constexpr std::string_view kMatrix =
     R"("data":{"resultType":"matrix","result":[{"metric":{"a":"b"},"values":[[1700000000,"9"],[1700000001.5,"1e-07"],[1700000002,"NaN"],[1700000003,"+Inf"]]}]}})";
-
-constexpr const char* kStreamed =
-    "Content-Type: application/x-streamed-protobuf; proto=prometheus.ChunkedReadResponse\r\n";
 
 std::string success(const std::string& more = "") {
   return R"({"status":"success",)" + more + std::string(kMatrix);
@@ -167,8 +165,7 @@ BOOST_AUTO_TEST_CASE(a_stream_that_a_proxy_ended_cleanly_when_the_server_died_is
   settings.remote_read = true;
   settings.timeout = 1s;
   const MockServer proxy([&](const std::string& request, const Send& send) {
-    send(request.starts_with("POST /api/v1/read") ? MockServer::reply(200, "", kStreamed)
-                                                  : MockServer::reply(502, ""));
+    send(request.starts_with("POST /api/v1/read") ? streamed("") : MockServer::reply(502, ""));
   });
   BOOST_TEST(contains(failure(proxy), "HTTP 502"));
 }

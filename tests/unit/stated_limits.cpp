@@ -1,13 +1,12 @@
 // Each limit of docs/configuration.md on what is read, at its value and one past it.
-#include <boost/crc.hpp>
 #include <protozero/pbf_reader.hpp>
-#include <protozero/pbf_writer.hpp>
 #include <snappy.h>
 
 #include "jobsum/pipeline/summarize.hpp"
 #include "jobsum/prometheus/replies.hpp"
 #include "jobsum/prometheus/source.hpp"
 #include "support/checks.hpp"
+#include "support/frames.hpp"
 #include "support/mock_server.hpp"
 #include "support/process.hpp"
 #include "support/stand_ins.hpp"
@@ -28,36 +27,6 @@ std::string json_of(const std::string& series) {
   return R"({"status":"success","data":{"resultType":"matrix","result":[)" + series + "]}}";
 }
 
-/// A frame of remote read: one series that is 0 at each millisecond from `first`.
-std::string frame_of(const std::vector<Label>& labels, long first, long samples, long query = 0) {
-  std::string message;
-  {
-    protozero::pbf_writer response(message);
-    if (query > 0) response.add_int64(2, query);
-    protozero::pbf_writer series(response, 1);
-    for (const Label& each : labels) {
-      protozero::pbf_writer label(series, 1);
-      label.add_string(1, each.name);
-      label.add_string(2, each.value);
-    }
-    for (long done = 0, count = 0; (count = std::min(samples - done, 60'000L)) > 0; done += count) {
-      // The count, the first time and value, the step, and then two bits a sample for "as before".
-      std::string data{static_cast<char>(count / 256), static_cast<char>(count % 256)};
-      protozero::add_varint_to_buffer(&data, protozero::encode_zigzag64(first + done));
-      data += std::string(8, '\0') + '\1' + std::string(count / 4 + 1, '\0');
-      protozero::pbf_writer chunk(series, 2);
-      chunk.add_enum(3, 1);
-      chunk.add_bytes(4, data);
-    }
-  }
-  boost::crc_optimal<32, 0x1EDC6F41, 0xFFFFFFFF, 0xFFFFFFFF, true, true> crc;
-  crc.process_bytes(message.data(), message.size());
-  std::string frame;
-  protozero::add_varint_to_buffer(&frame, message.size());
-  for (const unsigned shift : {24U, 16U, 8U, 0U}) frame += static_cast<char>(crc.checksum() >> shift);
-  return frame + message;
-}
-
 /// The message, if it is of the error that has a request split.
 std::string too_large(const std::function<void()>& parse) try {
   parse();
@@ -73,16 +42,6 @@ std::string json_refusal(const std::string& body) {
 std::string stream_refusal(const std::string& body) {
   return too_large([&] { BOOST_TEST(prometheus::parse_remote_read_reply(body).has_value()); });
 }
-
-class NoOtherNames final : public Site {
- public:
-  const std::vector<std::string>& clusters() override { return none_; }
-  const std::vector<std::string>& aliases(const std::string& /*node*/) override { return none_; }
-  bool has_node(const std::string& /*name*/) override { return false; }
-
- private:
-  std::vector<std::string> none_;
-};
 
 /// Answers a remote read from that many samples of job 1's memory, one each millisecond after kStart.
 std::string read_memory(std::string_view packed, long samples) {
@@ -107,14 +66,12 @@ std::string read_memory(std::string_view packed, long samples) {
 std::vector<Reduction> reduce_with(long samples) {
   const MockServer server([&](const std::string& request, const MockServer::Send& send) {
     send(request.starts_with("POST /api/v1/read")
-             ? MockServer::reply(
-                   200, read_memory(request.substr(request.find("\r\n\r\n") + 4), samples),
-                   "Content-Type: application/x-streamed-protobuf; proto=prometheus.ChunkedReadResponse\r\n")
+             ? streamed(read_memory(request.substr(request.find("\r\n\r\n") + 4), samples))
              : MockServer::reply(200, json_of("")));
   });
   const Settings settings =
       parse_settings("[prometheus]\ndialects = 'princeton-cgroup'\nurl = '" + server.url() + "'", "");
-  NoOtherNames site;
+  LoneCluster site;
   prometheus::Source source(settings, site);
   const Run large = make_run(1, kStart, 2h);
   const Run other = make_run(2, kStart - 1h, 10min);

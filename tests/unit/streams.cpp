@@ -1,10 +1,8 @@
-#include <boost/crc.hpp>
-#include <protozero/pbf_writer.hpp>
-
 #include <deque>
 
 #include "jobsum/prometheus/api.hpp"
 #include "support/checks.hpp"
+#include "support/frames.hpp"
 #include "support/mock_server.hpp"
 #include "support/process.hpp"
 #include "support/stand_ins.hpp"
@@ -12,37 +10,8 @@
 namespace jobsum::test {
 namespace streams {
 
-/// A series of that instance with one sample of 0, in answer to the query of that index.
-std::string frame(const std::string& instance, int query_index = 0) {
-  std::string chunk("\0\1", 2);
-  protozero::add_varint_to_buffer(
-      &chunk, protozero::encode_zigzag64(Instant(kStart + 1s).time_since_epoch().count()));
-  chunk.append(8, '\0');
-  std::string message;
-  protozero::pbf_writer response(message);
-  {
-    protozero::pbf_writer series(response, 1);
-    {
-      protozero::pbf_writer label(series, 1);
-      label.add_string(1, "instance");
-      label.add_string(2, instance);
-    }
-    protozero::pbf_writer samples(series, 2);
-    samples.add_enum(3, 1);
-    samples.add_bytes(4, chunk);
-  }
-  if (query_index != 0) response.add_int64(2, query_index);
-  boost::crc_optimal<32, 0x1EDC6F41, 0xFFFFFFFF, 0xFFFFFFFF, true, true> crc;
-  crc.process_bytes(message.data(), message.size());
-  std::string bytes;
-  protozero::add_varint_to_buffer(&bytes, message.size());
-  for (const unsigned shift : {24, 16, 8, 0}) bytes += static_cast<char>(crc.checksum() >> shift);
-  return bytes + message;
-}
-
-std::string streamed(const std::string& frames) {
-  return MockServer::reply(
-      200, frames, "Content-Type: application/x-streamed-protobuf; proto=prometheus.ChunkedReadResponse\r\n");
+std::string frame(const std::string& instance, int query = 0) {
+  return frame_of({{"instance", instance}}, Instant(kStart + 1s).time_since_epoch().count(), 1, query);
 }
 
 /// Its queries always find the one instance "json".
