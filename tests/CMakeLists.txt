@@ -49,7 +49,7 @@ target_compile_definitions(thread_tests PRIVATE BOOST_TEST_DYN_LINK)
 target_link_libraries(thread_tests PRIVATE jobsum::pipeline fmt::fmt Boost::unit_test_framework)
 
 # The longest first, so that none is left to run alone at the end.
-set_tests_properties(integration.backfill integration.doctor_samples integration.servers PROPERTIES COST 100)
+set_tests_properties(integration.backfill integration.doctor_samples integration.servers unit.stated_limits PROPERTIES COST 100)
 
 add_test(NAME unit.layering COMMAND "${CMAKE_CXX_COMPILER}" -std=c++20 -E -x c++ /dev/null -o /dev/null
   "-I$<JOIN:$<TARGET_PROPERTY:jobsum::pipeline,INCLUDE_DIRECTORIES>,;-I>"

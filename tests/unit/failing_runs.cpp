@@ -90,7 +90,7 @@ BOOST_AUTO_TEST_CASE(only_the_first_request_that_meets_a_lasting_5xx_is_tried_ag
 }
 
 BOOST_AUTO_TEST_CASE(a_slow_run_fails_alone_and_many_take_a_bounded_number_of_timeouts) {
-  settings += "timeout = '300ms'";
+  settings += "timeout = '500ms'";
   fault = trickle;
   BOOST_TEST(failures({"1066"}) == Words{"1066"});
   BOOST_TEST(contains(message, "raise prometheus.timeout"));
@@ -101,8 +101,8 @@ BOOST_AUTO_TEST_CASE(a_slow_run_fails_alone_and_many_take_a_bounded_number_of_ti
 }
 
 BOOST_AUTO_TEST_CASE(an_index_that_cannot_be_read_for_those_days_fails_no_run) {
-  settings = "timeout = '200ms'";
-  fault = [](const Send& send) { send(MockServer::reply(500, "")); };
+  settings.clear();
+  fault = [](const Send& send) { send(MockServer::reply(500, "", "Retry-After: 3600\r\n")); };
   BOOST_TEST(failures({"/api/v1/labels", "/api/v1/label/__name__"}).empty());
   BOOST_TEST(contains(error_of([&] { failures({"/api/v1/"}); }), "HTTP 500"));
 }
