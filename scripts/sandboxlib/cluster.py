@@ -7,6 +7,8 @@ import signal
 import socket
 import subprocess
 import sys
+import time
+import urllib.parse
 import urllib.request
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -113,7 +115,9 @@ class Cluster:
             self.wait_for_scrapes()
 
     def wait_for_scrapes(self) -> None:
-        self._wait("Prometheus to scrape", lambda: self._scraped_nodes() == len(NODES))
+        """Samples from before a quick restart do not count: scraping resumes only five seconds later."""
+        began = time.time()
+        self._wait("Prometheus to scrape", lambda: self._scraped_nodes(began) == len(NODES))
 
     def start(self, daemon: str, arguments: Sequence[str] = ()) -> None:
         """Starts a daemon of the sandbox with extra arguments, or any command under a new name."""
@@ -210,9 +214,10 @@ class Cluster:
     def _count(self, command: str, word: str) -> int:
         return self.run(*command.split()).count(word)
 
-    def _scraped_nodes(self) -> int | None:
+    def _scraped_nodes(self, since: float = 0) -> int | None:
+        query = urllib.parse.quote(f"min_over_time(up[1500ms]) == 1 and timestamp(up) > {since}")
         try:
-            reply = json.loads(self.http("prometheus", "/api/v1/query?query=min_over_time(up[1500ms])==1"))
+            reply = json.loads(self.http("prometheus", f"/api/v1/query?query={query}"))
         except OSError:
             return None
         return len(reply["data"]["result"])

@@ -30,7 +30,9 @@ constexpr std::size_t kMostWaiting = 50'000;
 constexpr std::size_t kMostRetriesAtOnce = 1000;
 /// A run that fails is tried until it is a day old, and at least this often.
 constexpr int kFewestTries = 12;
-/// The first pause after a failure is up to this many times what the failure took, in so many steps.
+/// A failure can take this long and still be a passing one, as while a server starts.
+constexpr Milliseconds kBriefFailure = 5s;
+/// The first pause after a failure is up to this many times the rest of what it took, in so many steps.
 constexpr int kFailureShare = 30;
 constexpr long kGroups = 64;
 
@@ -212,7 +214,7 @@ void Worker::plan_retry(const Verdict& verdict, Instant now, Milliseconds time_t
   if (known == waiting_.end()) {
     if ((!failed && verdict.outcome != Outcome::waiting) || waiting_.size() >= kMostWaiting) return;
     // Runs that failed together slowly come back apart, in case only some are at fault.
-    const Milliseconds slow = std::min<Milliseconds>(kFailureShare * time_taken, 1h);
+    const Milliseconds slow = std::min<Milliseconds>(kFailureShare * (time_taken - kBriefFailure), 1h);
     const Backoff first =
         failed ? Backoff(std::max<Milliseconds>(1s, slow * (kGroups + key.id % kGroups) / (2 * kGroups)), 1h)
                : Backoff(50ms, kLongestPause);

@@ -55,6 +55,7 @@ Hint hint_for(CURLcode code, bool connected, bool by_proxy) {
           "set prometheus.ca_file to the CA that signed its certificate, and use the name on the "
           "certificate"};
     case CURLE_SSL_CERTPROBLEM:
+    case CURLE_BAD_FUNCTION_ARGUMENT:  // Later releases say this of a key that they cannot read.
       return {"check prometheus.cert_file and prometheus.key_file, which must have no passphrase"};
     default:
       return {by_proxy ? "check that it runs, prometheus.url and prometheus.proxy"

@@ -158,7 +158,12 @@ BOOST_AUTO_TEST_CASE(another_micro_version_is_named_in_a_jobcomp_plugin_and_acce
 }
 
 BOOST_AUTO_TEST_CASE(a_thousand_nodes_take_no_more_queries_than_two) {
-  const auto queries = [&] { return std::ranges::count(sandbox.jobsum({"doctor", "-d"}).err, '\n'); };
+  std::string asked;
+  const auto queries = [&] {
+    const std::string lines = sandbox.jobsum({"doctor", "-d"}).err;
+    asked += lines + '\n';
+    return std::ranges::count(lines, '\n');
+  };
   std::ignore = sandbox.stored_summary(ended_job());
   const long for_two = queries();
   originals["prometheus.yml"] = read_file(sandbox.path("prometheus.yml"));
@@ -186,7 +191,8 @@ BOOST_AUTO_TEST_CASE(a_thousand_nodes_take_no_more_queries_than_two) {
   BOOST_TEST_MESSAGE("doctor took " << (current_time() - began).count() << " ms, and " << for_two
                                     << " queries");
   BOOST_TEST(for_two > 5);
-  BOOST_TEST(queries() <= for_two);
+  const long for_a_thousand = queries();
+  BOOST_TEST(for_a_thousand <= for_two, asked);
 }
 
 BOOST_AUTO_TEST_CASE(a_daemon_that_is_down_is_named_alone) {
