@@ -14,8 +14,6 @@
 namespace jobsum::test {
 namespace stated_limits {
 
-using prometheus::Label;
-
 std::string repeated(const std::string& item, std::size_t count) {
   std::string text = item;
   while (text.size() < item.size() * count) text += text;
