@@ -55,6 +55,16 @@ extern "C" ssize_t read_and_acknowledge(int descriptor, void* buffer, size_t siz
   }
   return received;
 }
+
+// And libslurm aborts if its connection is both readable and hung up, as when slurmdbd dies while one is
+// being opened. This takes the place of poll() and calls it only readable: the read then tells the rest.
+extern "C" int poll_without_abort(pollfd* watched, nfds_t count, int milliseconds) __asm__("poll");
+extern "C" int poll_without_abort(pollfd* watched, nfds_t count, int milliseconds) {
+  const timespec patience{milliseconds / 1000, milliseconds % 1000 * 1'000'000L};
+  const int ready = ppoll(watched, count, milliseconds < 0 ? nullptr : &patience, nullptr);
+  if (ready == 1 && count == 1 && watched->revents == (POLLIN | POLLHUP)) watched->revents = POLLIN;
+  return ready;
+}
 #endif
 
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)

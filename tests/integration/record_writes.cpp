@@ -1,5 +1,6 @@
 #include "jobsum/slurm/accounting.hpp"
 #include "support/checks.hpp"
+#include "support/mock_server.hpp"
 #include "support/scene.hpp"
 
 namespace jobsum::test {
@@ -143,6 +144,21 @@ BOOST_AUTO_TEST_CASE(a_store_outlives_a_restart_of_slurmdbd) {
   BOOST_TEST(contains(error_of([&] { write(before); }), "slurmdbd"));
   sandbox.control("start", {"slurmdbd"});
   BOOST_TEST((write(before).result == Write::Result::stored));
+}
+
+BOOST_AUTO_TEST_CASE(a_slurmdbd_that_dies_while_a_connection_is_opened_gives_an_error_not_an_abort) {
+  const MockServer dying(MockServer::Handler{});
+  const TemporaryFolder folder;
+  write_file(folder / "slurm.conf", read_file(sandbox.path("slurm.conf")) +
+                                        "AccountingStoragePort=" + std::to_string(dying.port()) + "\n");
+  // The reset has to fall within the first message, which it does in only some tries.
+  for (int attempt = 0; attempt < 40; ++attempt) {
+    const Finished refused =
+        test::run(sandbox.inside({"env", "SLURM_CONF=" + (folder / "slurm.conf").string(), jobsum_program(),
+                                  "--config", sandbox.path("jobsum.toml"), id}));
+    BOOST_TEST_REQUIRE(refused.status == 1, refused.err);
+    BOOST_TEST(contains(refused.err, "check that slurmdbd and its database run"));
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

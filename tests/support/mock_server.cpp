@@ -57,6 +57,12 @@ std::vector<std::string> MockServer::requests() const {
 void MockServer::serve() {
   for (int accepted = 0; (accepted = accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)) >= 0;) {
     const Descriptor connection(accepted, "accept");
+    if (!handler_) {
+      // A thread that slept would wake only after the rest of the message.
+      for (char byte = 0; recv(accepted, &byte, 1, MSG_PEEK | MSG_DONTWAIT) < 0 && errno == EAGAIN;) {
+      }
+      continue;
+    }
     const std::string request = read_request(accepted);
     {
       const std::lock_guard lock(mutex_);

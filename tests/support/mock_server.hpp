@@ -15,7 +15,8 @@ class MockServer {
  public:
   /// Sends bytes, and returns false once the client has gone or the server is stopping.
   using Send = std::function<bool(std::string_view)>;
-  /// Gets the request's head and body. The connection closes when it returns.
+  /// Gets the request's head and body. The connection closes when it returns. Without one, the server resets
+  /// each connection at its first bytes.
   using Handler = std::function<void(const std::string&, const Send&)>;
 
   explicit MockServer(Handler handler);
@@ -27,6 +28,7 @@ class MockServer {
 
   [[nodiscard]] static std::string reply(int status, const std::string& body,
                                          const std::string& headers = "");
+  [[nodiscard]] int port() const { return port_; }
   [[nodiscard]] std::string url() const { return "http://127.0.0.1:" + std::to_string(port_); }
   [[nodiscard]] std::vector<std::string> requests() const;
 
