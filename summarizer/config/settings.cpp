@@ -21,11 +21,14 @@ bool is_one_line(std::string_view text) {
   return std::ranges::none_of(text, [](unsigned char byte) { return byte < ' '; });
 }
 
+std::size_t after_scheme(std::string_view url) {
+  const std::size_t mark = url.find("://");
+  return mark == std::string_view::npos ? 0 : mark + 3;
+}
+
 /// Such a slash ends the host's name early, so a part of the password would be looked up and shown as one.
 void check_password(Section& section, const std::string& key, std::string_view url) {
-  const std::size_t scheme_end = url.find("://");
-  if (url.find('@', url.find('/', scheme_end == std::string_view::npos ? 0 : scheme_end + 3)) !=
-      std::string_view::npos) {
+  if (url.find('@', url.find('/', after_scheme(url))) != std::string_view::npos) {
     throw section.error(key, "has an @ after a /",
                         Hint{"in a password write / as %2F, and in a path @ as %40"});
   }
@@ -180,8 +183,7 @@ std::string read_secret(const fs::path& file) {
 }
 
 std::string without_password(std::string_view url) {
-  const std::size_t scheme_end = url.find("://");
-  const std::size_t user = scheme_end == std::string_view::npos ? 0 : scheme_end + 3;
+  const std::size_t user = after_scheme(url);
   const std::size_t at = url.rfind('@');
   if (at == std::string_view::npos || at < user) return std::string(url);
   return fmt::format("{}***{}", url.substr(0, user), url.substr(at));
