@@ -119,6 +119,16 @@ class Cluster:
         began = time.time()
         self._wait("Prometheus to scrape", lambda: self._scraped_nodes(began) == len(NODES))
 
+    def wait_for_samples(self, job: str) -> None:
+        """Three new ones make a run long enough for a summary, however its whole seconds fall."""
+        began = time.time()
+
+        def sampled() -> bool:
+            range_ms = max(1, int(1000 * (time.time() - began)))
+            return bool(self._series(f'count_over_time(cgroup_cpus{{jobid="{job}"}}[{range_ms}ms]) >= 3'))
+
+        self._wait(f"samples of job {job}", sampled)
+
     def start(self, daemon: str, arguments: Sequence[str] = ()) -> None:
         """Starts a daemon of the sandbox with extra arguments, or any command under a new name."""
         if self.process(daemon).alive():
@@ -215,9 +225,11 @@ class Cluster:
         return self.run(*command.split()).count(word)
 
     def _scraped_nodes(self, since: float = 0) -> int | None:
-        query = urllib.parse.quote(f"min_over_time(up[1500ms]) == 1 and timestamp(up) > {since}")
+        return self._series(f"min_over_time(up[1500ms]) == 1 and timestamp(up) > {since}")
+
+    def _series(self, query: str) -> int | None:
         try:
-            reply = json.loads(self.http("prometheus", f"/api/v1/query?query={query}"))
+            reply = json.loads(self.http("prometheus", f"/api/v1/query?query={urllib.parse.quote(query)}"))
         except OSError:
             return None
         return len(reply["data"]["result"])

@@ -33,7 +33,7 @@ BOOST_AUTO_TEST_CASE(it_starts_a_worker_only_while_it_is_in_control) {
 
   sandbox.control("stop", {"slurmctld"});
   BOOST_TEST_REQUIRE(logs("backup", "jobsum: summarizing"));
-  const std::string meanwhile = sandbox.submit({}, "sleep 3");
+  const std::string meanwhile = sandbox.submit({}, sandbox.until_sampled());
   sandbox.wait_until_gone(meanwhile);
   // With or without a plugin, this backup of 26.05 sends slurmdbd no record. The primary does on its return.
   if (SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(26, 5, 0)) BOOST_TEST(is_stored(meanwhile));
@@ -46,7 +46,7 @@ BOOST_AUTO_TEST_CASE(it_starts_a_worker_only_while_it_is_in_control) {
     return now.size() == 1 && now != of_the_backup;
   }));
   BOOST_TEST(is_stored(meanwhile));
-  BOOST_TEST(is_stored(sandbox.submit({}, "sleep 3")));
+  BOOST_TEST(is_stored(sandbox.submit({}, sandbox.until_sampled())));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -33,6 +33,8 @@ struct Cluster {
     BOOST_TEST_REQUIRE(met, records);
   }
 
+  void store_another_job() const { expect(sandbox.submit({}, sandbox.until_sampled()), {"COMPLETED|JS1:H"}); }
+
   void run_again(const std::string& job) const {
     BOOST_TEST_REQUIRE(eventually([&] {
       return sandbox.slurm({"squeue", "-ho", "%T", "-j", job}) == "PENDING";
@@ -51,7 +53,7 @@ BOOST_FIXTURE_TEST_SUITE(job_lives, Cluster)
 BOOST_AUTO_TEST_CASE(a_job_that_is_cancelled_while_it_waits_gets_nothing) {
   const std::string waiting = sandbox.submit({"--hold"}, "true");
   sandbox.slurm({"scancel", waiting});
-  expect(sandbox.submit({}, "true"), {"COMPLETED|JS1:Short"});
+  store_another_job();
   expect(waiting, {"CANCELLED"});
   BOOST_TEST(sandbox.comment(waiting) == "");
 }
@@ -72,7 +74,7 @@ BOOST_AUTO_TEST_CASE(each_run_of_a_requeued_job_gets_its_own_summary) {
 }
 
 BOOST_AUTO_TEST_CASE(a_finished_job_that_is_requeued_keeps_its_summary_and_gets_another) {
-  const std::string job = sandbox.submit({}, "sleep 3");
+  const std::string job = sandbox.submit({}, sandbox.until_sampled());
   expect(job, {"COMPLETED|JS1:H"});
   const std::string first = sandbox.comment(job);
   sandbox.slurm({"scontrol", "requeue", job});
@@ -83,7 +85,7 @@ BOOST_AUTO_TEST_CASE(a_finished_job_that_is_requeued_keeps_its_summary_and_gets_
 
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
 BOOST_AUTO_TEST_CASE(a_runs_sluid_is_the_one_that_slurm_prints) {
-  const std::string job = sandbox.submit({}, "true");
+  const std::string job = sandbox.submit({}, sandbox.until_sampled());
   expect(job, {"COMPLETED|JS1:"});
   BOOST_TEST(contains(sandbox.jobsum({"doctor", job}).out,
                       "SLUID " + sandbox.slurm({"sacct", "-XnP", "-o", "SLUID", "-j", job}) + ")"));
@@ -91,7 +93,8 @@ BOOST_AUTO_TEST_CASE(a_runs_sluid_is_the_one_that_slurm_prints) {
 #endif
 
 BOOST_AUTO_TEST_CASE(a_job_whose_node_fails_gets_its_summary) {
-  const std::string job = sandbox.submit({"--no-requeue", "-w", "node2"}, "sleep 3; touch ripe; sleep 60");
+  const std::string job =
+      sandbox.submit({"--no-requeue", "-w", "node2"}, sandbox.until_sampled() + "; touch ripe; sleep 60");
   BOOST_TEST_REQUIRE(eventually([&] { return std::filesystem::exists(sandbox.path("work/ripe")); }));
   sandbox.slurm({"scontrol", "update", "node=node2", "state=down", "reason=test"});
   expect(job, {"NODE_FAIL|JS1:H"});
@@ -101,12 +104,12 @@ BOOST_AUTO_TEST_CASE(a_comment_that_slurmctld_writes_again_at_its_restart_is_rep
   write_file(sandbox.path("jobsum.toml"),
              read_file(sandbox.path("jobsum.toml")) + "[store]\nreplace_foreign_comments = true\n");
   sandbox.slurm({"scontrol", "reconfigure"});
-  const std::string job = sandbox.submit({"--hold"}, "sleep 3");
+  const std::string job = sandbox.submit({"--hold"}, sandbox.until_sampled());
   sandbox.slurm({"scontrol", "update", "job=" + job, "AdminComment=ours"});
   sandbox.slurm({"scontrol", "release", job});
   expect(job, {"COMPLETED|JS1:H"});
   sandbox.restart("slurmctld");
-  expect(sandbox.submit({}, "true"), {"COMPLETED|JS1:Short"});
+  store_another_job();
   sandbox.jobsum({"backfill", "--since=1h"}).checked();  // The worker's review would take a minute to come.
   BOOST_TEST(sandbox.stored_summary(job).replaced_comment == "ours");
 }

@@ -20,6 +20,7 @@ struct Cluster {
   ReadLog log = [this] { return sandbox.log("slurmctld"); };
   std::string usual_conf = read_file(sandbox.path("slurm.conf"));
   std::string usual_settings = read_file(sandbox.path("jobsum.toml"));
+  std::string short_runs = "[prometheus]\nurl = '" + sandbox.url() + "'\n" + kRunsAreShort;
 
   /// The one worker, once it is another than that one.
   [[nodiscard]] pid_t worker_after(pid_t before) const {
@@ -35,9 +36,9 @@ struct Cluster {
     std::ignore = worker_after(before);
   }
 
-  /// Until the case ends, JobCompLoc names a configuration that polls hourly, with these lines under [store].
-  void use_without_polling(const std::string& more = "") const {
-    write_file(sandbox.path("other.toml"), usual_settings + "[store]\npoll_interval = '1h'\n" + more);
+  /// Until the case ends, JobCompLoc names a configuration with this text.
+  void use(const std::string& settings) const {
+    write_file(sandbox.path("other.toml"), settings);
     write_file(sandbox.path("slurm.conf"),
                usual_conf + "JobCompLoc=" + sandbox.path("other.toml").string() + "\n");
     reconfigure();
@@ -63,6 +64,8 @@ struct Cluster {
   }
 };
 
+const std::string kNoPolling = "[store]\npoll_interval = '1h'\n";
+
 std::string burn(const std::string& amounts) {
   return "'" + source_path("scripts/burn").string() + "' " + amounts;
 }
@@ -83,7 +86,7 @@ boost::test_tools::assertion_result may_trace(boost::unit_test::test_unit_id /*u
 BOOST_FIXTURE_TEST_SUITE(jobcomp_plugin, Cluster)
 
 BOOST_AUTO_TEST_CASE(a_real_job_has_its_summary_within_two_seconds) {
-  use_without_polling();
+  use(usual_settings + kNoPolling);
   const Milliseconds delay = time_to_store(sandbox);
   BOOST_TEST_MESSAGE("stored after " << delay.count() << " ms");
   BOOST_TEST(delay.count() < 2000);
@@ -91,7 +94,7 @@ BOOST_AUTO_TEST_CASE(a_real_job_has_its_summary_within_two_seconds) {
 
 BOOST_AUTO_TEST_CASE(the_doorbell_alone_wakes_a_worker_whose_configuration_jobcomploc_names) {
   const std::string job = sandbox.submit({"--hold"}, "true");
-  use_without_polling("health_file = 'other.prom'\n");
+  use(short_runs + kNoPolling + "health_file = 'other.prom'\n");
   // Even so a new worker sweeps, with pauses that grow by half. After one of 2.5 s the next is over 3.5 s.
   std::string health;
   Instant swept = current_time();
@@ -135,6 +138,7 @@ BOOST_AUTO_TEST_CASE(a_job_that_really_shrinks_counts_its_cpu_time_once) {
 }
 
 BOOST_AUTO_TEST_CASE(a_brief_job_is_short_and_someone_elses_comment_stays_and_is_logged) {
+  use(short_runs);
   const std::string foreign = sandbox.submit({"--hold"}, "true");
   sandbox.slurm({"scontrol", "update", "job=" + foreign, "AdminComment=ours"});
   sandbox.slurm({"scontrol", "release", foreign});
@@ -184,7 +188,7 @@ BOOST_AUTO_TEST_CASE(a_daemonized_slurmctld_has_one_worker_after_a_reconfigure_a
   BOOST_TEST(eventually([&] { return run(sandbox.inside({"squeue"})).status == 0; }));
   reconfigure();
   const pid_t worker = worker_after(0);
-  BOOST_TEST(comments(sandbox.submit({}, "true"), 1).size() == 1U);
+  BOOST_TEST(comments(sandbox.submit({}, sandbox.until_sampled()), 1).size() == 1U);
   BOOST_TEST(worker_after(0) == worker);
 
   const std::string process = "/proc/" + std::string(trim(read_file(sandbox.path("run/slurmctld.pid"))));

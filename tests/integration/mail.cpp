@@ -134,6 +134,19 @@ BOOST_FIXTURE_TEST_CASE(the_wait_is_bounded_in_time_and_number_and_holds_nobody_
   BOOST_TEST((current_time() - start >= 6s));
 }
 
+// slurmdbd serves only 100 connections, and drops no idle one.
+BOOST_FIXTURE_TEST_CASE(a_mail_that_waits_for_prometheus_holds_no_connection_to_slurmdbd, Mailing) {
+  sandbox.configure(office.settings() + "wait = '1s'");
+  sandbox.control("load", {}, R"({"id": 815000, "start": 1000, "end": 2000})");
+  const pid_t prometheus = std::stoi(sandbox.control("pid", {"prometheus"}));
+  kill(prometheus, SIGSTOP);
+  BOOST_TEST(mail("Ended", "Slurm Job_id=815000 Name=job Ended").status == 0);
+  BOOST_TEST(eventually([&] { return is_connected_to(sandbox.url()); }));
+  BOOST_TEST(!is_connected_to(sandbox.url("slurmdbd")));
+  kill(prometheus, SIGCONT);
+  BOOST_TEST(contains(office.take(), "Job_id=815000"));
+}
+
 BOOST_FIXTURE_TEST_CASE(the_notice_still_goes_out_when_slurmdbd_hangs, Mailing) {
   sandbox.configure(office.settings() + "wait = '1s'");
   const pid_t slurmdbd = std::stoi(sandbox.control("pid", {"slurmdbd"}));

@@ -83,7 +83,7 @@ BOOST_AUTO_TEST_CASE(the_plugin_ties_an_idle_gpu_to_its_job_and_takes_no_word_fr
   for (const int index : {0, 1}) Lab::instance().nvml.add_card(index, 0);
   const std::string job =
       sandbox.submit({"--gres=gpu:1", "--export=ALL,CUDA_VISIBLE_DEVICES=1,SLURM_JOB_GPUS=1"},
-                     "sleep 3; until [ -e go ]; do sleep 0.1; done");
+                     sandbox.until_sampled() + "; until [ -e go ]; do sleep 0.1; done");
   BOOST_TEST(eventually([&] {
     return scrape().value("nvidia_gpu_jobId", {{"ordinal", "0"}}) == std::stod(job);
   }));

@@ -14,8 +14,13 @@ struct Cluster {
   Sandbox& sandbox = instance();
   ReadLog log = [this] { return read_file(sandbox.path("spool/node1/jobsum/worker.log")); };
 
+  std::string usual_settings = read_file(sandbox.path("jobsum.toml"));
+
   ~Cluster() {
-    BOOST_TEST(eventually([&] { return workers(sandbox).empty(); }), "a worker is left");
+    BOOST_TEST(eventually([&] { return workers(sandbox).empty(); }), "a worker is left\n" + log());
+    // So that one case's failure is not every later one's.
+    run({"find", sandbox.path("spool"), "-path", "*/jobsum/[0-9]*", "-delete"});
+    write_file(sandbox.path("jobsum.toml"), usual_settings);
   }
 };
 
@@ -33,6 +38,7 @@ BOOST_AUTO_TEST_CASE(a_real_job_has_its_summary_within_two_seconds_from_its_firs
 }
 
 BOOST_AUTO_TEST_CASE(every_task_of_a_burst_is_stored) {
+  sandbox.configure(kRunsAreShort);
   const std::string array = sandbox.submit({"--array=1-40"}, "true");
   std::string all_short = "JS1:Short";
   for (int task = 2; task <= 40; ++task) all_short += "\nJS1:Short";
@@ -40,6 +46,7 @@ BOOST_AUTO_TEST_CASE(every_task_of_a_burst_is_stored) {
 }
 
 BOOST_AUTO_TEST_CASE(a_node_that_a_running_job_gave_up_writes_only_the_run_that_ended) {
+  sandbox.configure(kRunsAreShort);
   // slurmdbd loses one of the two records if a job is resized within the second of its submission.
   const std::string job = sandbox.submit(
       {"-N2"},
@@ -54,36 +61,56 @@ BOOST_AUTO_TEST_CASE(a_node_that_a_running_job_gave_up_writes_only_the_run_that_
 }
 
 BOOST_AUTO_TEST_CASE(an_allocation_without_a_step_is_stored) {
+  sandbox.configure(kRunsAreShort);
   sandbox.slurm({"salloc", "--job-name=stepless", "-N2", "true"});
   BOOST_TEST(eventually([&] {
     return sandbox.slurm({"sacct", "-XnP", "-o", "AdminComment", "--name=stepless"}).starts_with("JS1:");
   }));
 }
 
-BOOST_AUTO_TEST_CASE(a_requeued_job_has_its_first_run_stored_and_keeps_no_worker_waiting) {
+BOOST_AUTO_TEST_CASE(each_component_of_a_het_job_is_stored) {
+  sandbox.configure(kRunsAreShort);
+  const std::string job = sandbox.submit({"-wnode1", ":", "-wnode2"}, "true");
+  BOOST_TEST(eventually([&] { return sandbox.comment(job) == "JS1:Short\nJS1:Short"; }), log());
+}
+
+BOOST_AUTO_TEST_CASE(a_job_whose_first_node_died_is_stored_once_that_node_is_back) {
   const std::string job =
-      sandbox.submit({"--requeue"}, "sleep 1.1; scontrol requeuehold $SLURM_JOB_ID; sleep 60");
+      sandbox.submit({"--no-requeue", "-wnode1"}, sandbox.until_sampled() + "; touch doomed; sleep 60");
+  BOOST_TEST_REQUIRE(eventually([&] { return std::filesystem::exists(sandbox.path("work/doomed")); }));
+  sandbox.control("stop", {"node1", "--kill"});
+  sandbox.slurm({"scontrol", "update", "node=node1", "state=down", "reason=test"});
+  const auto record = [&] { return sandbox.slurm({"sacct", "-XnP", "-o", "State,AdminComment", "-j", job}); };
+  BOOST_TEST(eventually([&] { return record() == "NODE_FAIL|"; }));
+
+  sandbox.control("start", {"node1"});
+  BOOST_TEST(eventually([&] { return record().starts_with("NODE_FAIL|JS1:H"); }), log());
+  run(sandbox.inside(
+      {"scontrol", "update", "node=node1", "state=resume"}));  // It may have returned by itself.
+  BOOST_TEST(eventually([&] { return sandbox.slurm({"sinfo", "-hN", "-o", "%T"}) == "idle\nidle"; }));
+}
+
+BOOST_AUTO_TEST_CASE(a_requeued_job_has_its_first_run_stored_and_keeps_no_worker_waiting) {
+  const std::string job = sandbox.submit(
+      {"--requeue"}, sandbox.until_sampled() + "; scontrol requeuehold $SLURM_JOB_ID; sleep 60");
   const auto records = [&] {
     return sandbox.slurm({"sacct", "-DXnP", "-o", "State,AdminComment", "-j", job});
   };
-  BOOST_TEST(eventually([&] { return records().starts_with("REQUEUED|JS1:"); }), records());
+  BOOST_TEST(eventually([&] { return records().starts_with("REQUEUED|JS1:H"); }), records());
   BOOST_TEST(eventually([&] { return workers(sandbox).empty(); }));
   sandbox.slurm({"scancel", job});
 }
 
 // slurmdbd serves only 100 connections, and drops no idle one.
 BOOST_AUTO_TEST_CASE(a_worker_that_waits_for_prometheus_holds_no_connection_to_slurmdbd) {
-  const std::string job = sandbox.submit({}, "sleep 3; until [ -e hung ]; do sleep 0.1; done");
+  const std::string job =
+      sandbox.submit({}, sandbox.until_sampled() + "; touch sampled; until [ -e hung ]; do sleep 0.1; done");
   const pid_t prometheus = std::stoi(sandbox.control("pid", {"prometheus"}));
-  BOOST_TEST(eventually([&] { return sandbox.slurm({"squeue", "-ho%M", "-j", job}) >= "0:03"; }));
+  BOOST_TEST(eventually([&] { return std::filesystem::exists(sandbox.path("work/sampled")); }));
   kill(prometheus, SIGSTOP);
   write_file(sandbox.path("work/hung"), "");
-  const auto connected_to = [&](const std::string& server) {
-    const std::string port = sandbox.url(server).substr(sandbox.url(server).rfind(':'));
-    return bool(contains(run({"ss", "-Hptn", "dport", "=", port}).checked(), "\"jobsum\""));
-  };
-  BOOST_TEST(eventually([&] { return connected_to("prometheus"); }));
-  BOOST_TEST(!connected_to("slurmdbd"));
+  BOOST_TEST(eventually([&] { return is_connected_to(sandbox.url()); }));
+  BOOST_TEST(!is_connected_to(sandbox.url("slurmdbd")));
   kill(prometheus, SIGCONT);
   BOOST_TEST(sandbox.stored_summary(job).nodes.size() == 1U);
 }
@@ -98,6 +125,7 @@ BOOST_AUTO_TEST_CASE(root_takes_no_configuration_that_others_can_write,
                      *boost::unit_test::precondition(is_root)) {
   using std::filesystem::perm_options;
   using std::filesystem::perms;
+  sandbox.configure(kRunsAreShort);
   std::filesystem::permissions(sandbox.path("jobsum.toml"), perms::others_write, perm_options::add);
   const std::string job = sandbox.submit({}, "true");
   BOOST_TEST(eventually(

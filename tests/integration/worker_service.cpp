@@ -56,7 +56,7 @@ BOOST_AUTO_TEST_CASE(a_hangup_loads_the_configuration_again_unless_it_is_broken)
   write_file(sandbox.path("jobsum.toml"), "[prometheus");
   kill(worker->pid(), SIGHUP);
   wait_for("keeping the earlier configuration: " + sandbox.path("jobsum.toml").string() + ":1");
-  sandbox.configure("scrape_interval = \"1h\"");
+  sandbox.configure(kRunsAreShort);
   kill(worker->pid(), SIGHUP);
   const std::string job = sandbox.submit({}, "sleep 3");
   BOOST_TEST(eventually([&] { return sandbox.comment(job) == "JS1:Short"; }));
@@ -70,7 +70,7 @@ BOOST_AUTO_TEST_CASE(it_tells_its_health_in_a_file_that_promtool_accepts_as_it_d
   start();
   wait_for("summarizing");
   write_file(sandbox.path("jobsum.toml"), good);
-  std::ignore = sandbox.submit({}, "sleep 3");
+  std::ignore = sandbox.submit({}, sandbox.until_sampled());
   const auto health = [&] { return read_file(sandbox.path("jobsum.prom")); };
   BOOST_TEST(eventually([&] {
                return contains(health(), "jobsum_worker_runs_total{outcome=\"failed\"} 0\n") &&

@@ -54,8 +54,8 @@ Milliseconds time_to_store(const Sandbox& sandbox) {
 void check_prometheus_outage(const Sandbox& sandbox, const ReadLog& log) {
   const std::size_t before = log().size();
   // The job ends only once Prometheus, which has seen most of it, is down.
-  const std::string job =
-      sandbox.submit({}, "sleep 4; touch ripe; until [ -e go ]; do sleep 0.05; done; rm go ripe");
+  const std::string job = sandbox.submit(
+      {}, sandbox.until_sampled() + "; touch ripe; until [ -e go ]; do sleep 0.05; done; rm go ripe");
   BOOST_TEST_REQUIRE(eventually([&] { return std::filesystem::exists(sandbox.path("work/ripe")); }));
   sandbox.control("stop", {"prometheus"});
   write_file(sandbox.path("work/go"), "");
@@ -101,6 +101,10 @@ boost::test_tools::assertion_result is_root(boost::unit_test::test_unit_id /*uni
   boost::test_tools::assertion_result result(geteuid() == 0);
   result.message() << "it needs root";
   return result;
+}
+
+bool is_connected_to(const std::string& url) {
+  return contains(run({"ss", "-Hptn", "dport", "=", url.substr(url.rfind(':'))}).checked(), "\"jobsum\"");
 }
 
 std::vector<pid_t> workers(const Sandbox& sandbox) {

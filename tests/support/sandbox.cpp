@@ -73,6 +73,10 @@ std::string Sandbox::submit(const Words& options, const std::string& script) con
   return slurm(Words{"sbatch", "--parsable", "--chdir", path("work")} + options + Words{"--wrap", script});
 }
 
+std::string Sandbox::until_sampled() const {
+  return fmt::format("'{}' sampled '{}'", source_path("scripts/sandbox").string(), path("").string());
+}
+
 void Sandbox::wait_until_gone(const std::string& job) const {
   BOOST_TEST_REQUIRE(eventually([&] {
                        return slurm({"squeue", "-h", "-j", job}).empty();

@@ -6,6 +6,9 @@
 
 namespace jobsum::test {
 
+/// Under [prometheus], it makes every run short. On a busy machine even `true` can outlast two scrapes.
+inline const std::string kRunsAreShort = "scrape_interval = '1h'\n";
+
 /// A cluster of scripts/sandbox, which goes down with this object or with this process.
 class Sandbox {
  public:
@@ -44,6 +47,9 @@ class Sandbox {
 
   /// Submits a batch job and returns its id.
   [[nodiscard]] std::string submit(const Words& options, const std::string& script) const;
+  /// A command for a job's script. It ends once the run has enough samples for a summary, which on a busy
+  /// machine no sleep can promise.
+  [[nodiscard]] std::string until_sampled() const;
   void wait_until_gone(const std::string& job) const;
   /// The AdminComment of the job's latest run.
   [[nodiscard]] std::string comment(const std::string& job) const;
