@@ -32,6 +32,10 @@ void Connection::close() {
 
 void Connection::fail(std::string_view action) {
   const int number = errno;
+  if (kLeaksClosedConnections && number == ESLURM_ACCESS_DENIED) {
+    errno = 0;
+    roll_back();  // slurmdbd hangs up after a refusal, and this makes libslurm connect again.
+  }
   close();
   const std::string cause = fmt::format("cannot {} slurmdbd: {}", action,
                                         number == 0 ? "it gave no answer" : slurm_strerror(number));

@@ -28,13 +28,16 @@ class Connection {
   Connection& operator=(const Connection&) = delete;
   ~Connection() { close(); }
 
-  /// Asks for a list, as it is now.
+  /// Asks for a list, as it is now. slurmdbd answers with an empty one if its database fails in the middle of
+  /// the query, so that takes a second answer to believe.
   template <typename Item, typename Condition, typename Call>
   [[nodiscard]] OwnedList<Item> get(Call call, Condition* condition) {
-    OwnedList<Item> list(call(handle(), condition));
-    if (list.get() == nullptr) fail("read from");
-    roll_back();
-    return list;
+    for (bool again = false;; again = true) {
+      OwnedList<Item> list(call(handle(), condition));
+      if (list.get() == nullptr) fail("read from");
+      roll_back();
+      if (again || list.size() > 0) return list;
+    }
   }
 
   /// What `sacctmgr show config` lists.

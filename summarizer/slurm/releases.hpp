@@ -30,6 +30,9 @@ namespace jobsum::slurm {
 /// From 26.05 the list of slurmdbd's settings has the caller's own PrivateData in place of slurmdbd's.
 inline constexpr bool kSlurmdbdTellsPrivacy = SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(26, 5, 0);
 
+/// Until then libslurm keeps the descriptor of a connection that slurmdbd closed first.
+inline constexpr bool kLeaksClosedConnections = SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 2, 3);
+
 /// Slurm's fixed word for why the job waits. The text that squeue prefers can hold node lists.
 [[nodiscard]] std::string reason_of(const slurm_job_info_t& job);
 

@@ -1,6 +1,8 @@
+#include "jobsum/core/text.hpp"
 #include "jobsum/slurm/accounting.hpp"
 #include "support/checks.hpp"
 #include "support/mock_server.hpp"
+#include "support/real_jobs.hpp"
 #include "support/scene.hpp"
 
 namespace jobsum::test {
@@ -83,6 +85,43 @@ BOOST_AUTO_TEST_CASE(a_commit_that_did_not_keep_the_value_is_noticed) {
   BOOST_TEST(contains(lost.detail, "slurmdbd lost the commit"));
   BOOST_TEST(backfill.status == 1);
   BOOST_TEST(contains(backfill.out, " 1 failed"));
+}
+
+BOOST_AUTO_TEST_CASE(a_query_that_fails_halfway_is_not_taken_for_an_empty_answer) {
+  record();
+  // The view's first reading fails at a row, when the database has already accepted the query.
+  sandbox.sql(
+      "CREATE SEQUENCE rows_read; RENAME TABLE lab_job_table TO sound;\nDELIMITER //\n"
+      "CREATE FUNCTION fail_once(id INT) RETURNS INT BEGIN"
+      " IF NEXTVAL(rows_read) = 1 THEN SIGNAL SQLSTATE '70100' SET MYSQL_ERRNO = 1317; END IF; RETURN 1; END "
+      "//\n"
+      "CREATE VIEW lab_job_table AS SELECT * FROM sound WHERE fail_once(id_job)");
+  const std::vector<Run> runs = store.ended_in(run.window());
+  sandbox.sql("DROP VIEW lab_job_table; RENAME TABLE sound TO lab_job_table");
+  BOOST_TEST(contains(sandbox.log("slurmdbd"), "We should have gotten a result"));
+  BOOST_TEST(runs.size() == 1U);
+}
+
+BOOST_AUTO_TEST_CASE(a_worker_whose_writes_are_refused_leaks_no_connection,
+                     *boost::unit_test::precondition(is_root)) {
+  run.end = whole_seconds(current_time());
+  run.submit = *(run.start = *run.end - 1s);
+  record();
+  std::filesystem::permissions(sandbox.path("work"), std::filesystem::perms::all);
+  const Process worker(sandbox.inside(sandbox.jobsum_as("daemon") +
+                                      Words{"worker", "--state-dir", sandbox.path("work/state")}));
+  const auto refusals = [&] {
+    return std::ranges::count_if(split(sandbox.log("slurmdbd"), "\n"), [](std::string_view line) {
+      return line.find("DBD_MODIFY_JOB") != std::string_view::npos;
+    });
+  };
+  BOOST_TEST_REQUIRE(eventually([&] { return refusals() >= 5; }), sandbox.log("slurmdbd"));
+  BOOST_TEST(eventually(
+      [&] {
+        return lacks(test::run({"ss", "-Hptn", "state", "close-wait"}).checked(),
+                     "pid=" + std::to_string(worker.pid()) + ",");
+      },
+      10s));
 }
 
 BOOST_AUTO_TEST_CASE(the_same_id_in_another_cluster_and_the_exit_code_stay_as_they_are) {
