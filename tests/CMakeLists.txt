@@ -51,6 +51,9 @@ target_link_libraries(thread_tests PRIVATE jobsum::pipeline fmt::fmt Boost::unit
 # The longest first, so that none is left to run alone at the end.
 set_tests_properties(integration.backfill integration.doctor_samples integration.servers unit.stated_limits PROPERTIES COST 100)
 
+# These depend on how soon a daemon gets its turn.
+set_tests_properties(integration.promptness integration.rival_writers PROPERTIES RUN_SERIAL ON)
+
 add_test(NAME unit.layering COMMAND "${CMAKE_CXX_COMPILER}" -std=c++20 -E -x c++ /dev/null -o /dev/null
   "-I$<JOIN:$<TARGET_PROPERTY:jobsum::pipeline,INCLUDE_DIRECTORIES>,;-I>"
   -include jobsum/core/ports.hpp -include jobsum/slurm/accounting.hpp COMMAND_EXPAND_LISTS)

@@ -57,10 +57,21 @@ class Layout:
         path.write_text("".join(f"{line}\n" for line in lines))
 
 
+def _claim(base_port: int) -> bool:
+    """Keeps sandboxes that boot together apart until their daemons listen: it lasts as this process does."""
+    with socket.socket(socket.AF_UNIX) as claim:
+        try:
+            claim.bind(f"\0jobsum sandbox {base_port}")
+        except OSError:
+            return False
+        claim.detach()
+    return True
+
+
 def _free_ports() -> int:
     """A block below the range from which outgoing connections take their ports."""
     for base in random.sample(range(15000, 32000, _PORT_BLOCK), 50):
-        if not any(accepts(port) for port in range(base, base + _PORT_BLOCK)):
+        if _claim(base) and not any(accepts(port) for port in range(base, base + _PORT_BLOCK)):
             return base
     raise SandboxError("found no free ports on loopback")
 

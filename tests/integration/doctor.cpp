@@ -164,7 +164,8 @@ BOOST_AUTO_TEST_CASE(a_thousand_nodes_take_no_more_queries_than_two) {
     asked += lines + '\n';
     return std::ranges::count(lines, '\n');
   };
-  std::ignore = sandbox.stored_summary(ended_job());
+  const std::string job = ended_job();
+  std::ignore = sandbox.stored_summary(job);
   const long for_two = queries();
   originals["prometheus.yml"] = read_file(sandbox.path("prometheus.yml"));
   change(
@@ -191,6 +192,7 @@ BOOST_AUTO_TEST_CASE(a_thousand_nodes_take_no_more_queries_than_two) {
   BOOST_TEST_MESSAGE("doctor took " << (current_time() - began).count() << " ms, and " << for_two
                                     << " queries");
   BOOST_TEST(for_two > 5);
+  sandbox.sql("DELETE FROM lab_job_table WHERE id_job != " + job);  // 26.05 sent them again at its restart.
   const long for_a_thousand = queries();
   BOOST_TEST(for_a_thousand <= for_two, asked);
 }

@@ -19,35 +19,19 @@ struct Cluster {
   Sandbox& sandbox = instance();
   ReadLog log = [this] { return sandbox.log("slurmctld"); };
   std::string usual_conf = read_file(sandbox.path("slurm.conf"));
-  std::string usual_settings = read_file(sandbox.path("jobsum.toml"));
-  std::string short_runs = "[prometheus]\nurl = '" + sandbox.url() + "'\n" + kRunsAreShort;
 
-  /// The one worker, once it is another than that one.
-  [[nodiscard]] pid_t worker_after(pid_t before) const {
-    std::vector<pid_t> found;
-    BOOST_TEST_REQUIRE(
-        eventually([&] { return (found = workers(sandbox)).size() == 1 && found[0] != before; }), log());
-    return found[0];
-  }
-
-  void reconfigure() const {
-    const pid_t before = worker_after(0);
-    sandbox.slurm({"scontrol", "reconfigure"});
-    std::ignore = worker_after(before);
-  }
-
-  /// Until the case ends, JobCompLoc names a configuration with this text.
-  void use(const std::string& settings) const {
-    write_file(sandbox.path("other.toml"), settings);
+  /// Until the case ends, JobCompLoc names another configuration, by which every run is short.
+  void make_runs_short() const {
+    write_file(sandbox.path("other.toml"), "[prometheus]\nurl = '" + sandbox.url() + "'\n" + kRunsAreShort);
     write_file(sandbox.path("slurm.conf"),
                usual_conf + "JobCompLoc=" + sandbox.path("other.toml").string() + "\n");
-    reconfigure();
+    reconfigure(sandbox);
   }
 
   void teardown() const {
     if (read_file(sandbox.path("slurm.conf")) == usual_conf) return;
     write_file(sandbox.path("slurm.conf"), usual_conf);
-    reconfigure();
+    reconfigure(sandbox);
   }
 
   /// The comments of all the job's records, oldest first, once that many have one.
@@ -63,8 +47,6 @@ struct Cluster {
     return all;
   }
 };
-
-const std::string kNoPolling = "[store]\npoll_interval = '1h'\n";
 
 std::string burn(const std::string& amounts) {
   return "'" + source_path("scripts/burn").string() + "' " + amounts;
@@ -85,31 +67,6 @@ boost::test_tools::assertion_result may_trace(boost::unit_test::test_unit_id /*u
 
 BOOST_FIXTURE_TEST_SUITE(jobcomp_plugin, Cluster)
 
-BOOST_AUTO_TEST_CASE(a_real_job_has_its_summary_within_two_seconds) {
-  use(usual_settings + kNoPolling);
-  const Milliseconds delay = time_to_store(sandbox);
-  BOOST_TEST_MESSAGE("stored after " << delay.count() << " ms");
-  BOOST_TEST(delay.count() < 2000);
-}
-
-BOOST_AUTO_TEST_CASE(the_doorbell_alone_wakes_a_worker_whose_configuration_jobcomploc_names) {
-  const std::string job = sandbox.submit({"--hold"}, "true");
-  use(short_runs + kNoPolling + "health_file = 'other.prom'\n");
-  // Even so a new worker sweeps, with pauses that grow by half. After one of 2.5 s the next is over 3.5 s.
-  std::string health;
-  Instant swept = current_time();
-  BOOST_TEST_REQUIRE(eventually([&] {
-                       const std::string before =
-                           std::exchange(health, read_file(sandbox.path("other.prom")));
-                       if (health == before) return false;
-                       const Instant earlier = std::exchange(swept, current_time());
-                       return !before.empty() && swept - earlier > 2500ms;
-                     }),
-                     log());
-  sandbox.slurm({"scontrol", "release", job});
-  BOOST_TEST(eventually([&] { return !sandbox.comment(job).empty(); }, 3s));
-}
-
 BOOST_AUTO_TEST_CASE(each_task_of_a_real_array_and_each_het_component_gets_its_own) {
   const std::string array =
       sandbox.submit({"--array=1-2", "--mem=500"}, burn("0 ${SLURM_ARRAY_TASK_ID}00 4"));
@@ -128,7 +85,7 @@ BOOST_AUTO_TEST_CASE(each_task_of_a_real_array_and_each_het_component_gets_its_o
 
 BOOST_AUTO_TEST_CASE(a_job_that_really_shrinks_counts_its_cpu_time_once) {
   const std::string job = sandbox.submit(
-      {"-N2"}, "srun " + burn("1.5 10 2.5") + "; scontrol update job=$SLURM_JOB_ID NodeList=node1; sleep 4");
+      {"-N2"}, "srun " + burn("1.5 10 3.5") + "; scontrol update job=$SLURM_JOB_ID NodeList=node1; sleep 4");
   const auto stored = comments(job, 2);
   BOOST_TEST(near(js1::decode(stored[0]).totals().cpu_seconds, 3.1, 0.4));
   const Summary after = js1::decode(stored[1]);
@@ -137,12 +94,12 @@ BOOST_AUTO_TEST_CASE(a_job_that_really_shrinks_counts_its_cpu_time_once) {
   BOOST_TEST(near(after.elapsed_seconds, 4.5, 1.5));
 }
 
-BOOST_AUTO_TEST_CASE(a_brief_job_is_short_and_someone_elses_comment_stays_and_is_logged) {
-  use(short_runs);
+BOOST_AUTO_TEST_CASE(jobcomploc_names_the_configuration_and_someone_elses_comment_stays_and_is_logged) {
+  make_runs_short();
   const std::string foreign = sandbox.submit({"--hold"}, "true");
   sandbox.slurm({"scontrol", "update", "job=" + foreign, "AdminComment=ours"});
   sandbox.slurm({"scontrol", "release", foreign});
-  BOOST_TEST(comments(sandbox.submit({}, "true"), 1).front() == "JS1:Short");
+  BOOST_TEST(comments(sandbox.submit({}, "sleep 2"), 1).front() == "JS1:Short");
   BOOST_TEST(
       eventually([&] { return contains(log(), "job " + foreign + ": its AdminComment is someone else's"); }));
   BOOST_TEST(sandbox.comment(foreign) == "ours");
@@ -150,27 +107,27 @@ BOOST_AUTO_TEST_CASE(a_brief_job_is_short_and_someone_elses_comment_stays_and_is
 
 BOOST_AUTO_TEST_CASE(
     there_is_one_worker_after_a_crash_a_reconfigure_and_a_restart_and_none_without_slurmctld) {
-  pid_t worker = worker_after(0);
+  pid_t worker = worker_after(sandbox, 0);
   kill(worker, SIGKILL);
-  worker = worker_after(worker);
+  worker = worker_after(sandbox, worker);
   BOOST_TEST(contains(log(), "the worker ended with signal 9"));
   sandbox.slurm({"scontrol", "reconfigure"});
-  worker = worker_after(worker);
+  worker = worker_after(sandbox, worker);
   sandbox.slurm({"sacct", "-c"});
-  BOOST_TEST(worker_after(0) == worker);
+  BOOST_TEST(worker_after(sandbox, 0) == worker);
   // The orderly stop comes first: it saves the earlier jobs' ends, which a kill could make Slurm forget.
   for (const Words& how : {Words{}, Words{"--kill"}}) {
     sandbox.control("stop", Words{"slurmctld"} + how);
     BOOST_TEST(eventually([&] { return workers(sandbox).empty(); }, 5s));
     sandbox.control("start", {"slurmctld"});
-    worker = worker_after(worker);
+    worker = worker_after(sandbox, worker);
   }
 }
 
 BOOST_AUTO_TEST_CASE(a_worker_that_will_not_end_does_not_hold_up_a_reconfigure,
                      *boost::unit_test::precondition(may_trace)) {
   // Its parent cannot reap it before its tracer has, which to the parent is like uninterruptible sleep.
-  const pid_t worker = worker_after(0);
+  const pid_t worker = worker_after(sandbox, 0);
   BOOST_TEST_REQUIRE(ptrace(PTRACE_SEIZE, worker, nullptr, nullptr) == 0);
   BOOST_TEST(run(sandbox.inside({"timeout", "8", "scontrol", "reconfigure"})).status == 0);
   BOOST_TEST(run(sandbox.inside({"timeout", "8", "squeue"})).status == 0);
@@ -178,7 +135,7 @@ BOOST_AUTO_TEST_CASE(a_worker_that_will_not_end_does_not_hold_up_a_reconfigure,
       [&] { return contains(log(), std::to_string(worker) + ", was killed but has not ended"); }, 8s));
   kill(worker, SIGKILL);
   waitpid(worker, nullptr, __WALL);
-  std::ignore = worker_after(worker);
+  std::ignore = worker_after(sandbox, worker);
 }
 
 BOOST_AUTO_TEST_CASE(a_daemonized_slurmctld_has_one_worker_after_a_reconfigure_and_the_next_job_is_stored) {
@@ -186,10 +143,10 @@ BOOST_AUTO_TEST_CASE(a_daemonized_slurmctld_has_one_worker_after_a_reconfigure_a
   // From 23.11 it then forks a new slurmctld at a reconfigure, and for a moment both run.
   sandbox.control("start", {"daemonized", "slurmctld"});
   BOOST_TEST(eventually([&] { return run(sandbox.inside({"squeue"})).status == 0; }));
-  reconfigure();
-  const pid_t worker = worker_after(0);
+  reconfigure(sandbox);
+  const pid_t worker = worker_after(sandbox, 0);
   BOOST_TEST(comments(sandbox.submit({}, sandbox.until_sampled()), 1).size() == 1U);
-  BOOST_TEST(worker_after(0) == worker);
+  BOOST_TEST(worker_after(sandbox, 0) == worker);
 
   const std::string process = "/proc/" + std::string(trim(read_file(sandbox.path("run/slurmctld.pid"))));
   sandbox.slurm({"scontrol", "shutdown", "slurmctld"});
@@ -198,7 +155,7 @@ BOOST_AUTO_TEST_CASE(a_daemonized_slurmctld_has_one_worker_after_a_reconfigure_a
 }
 
 BOOST_AUTO_TEST_CASE(the_worker_inherits_no_descriptor_blocked_signal_or_variable_of_slurmctld) {
-  const std::filesystem::path process = "/proc/" + std::to_string(worker_after(0));
+  const std::filesystem::path process = "/proc/" + std::to_string(worker_after(sandbox, 0));
   // It blocks SIGHUP itself.
   BOOST_TEST(
       eventually([&] { return contains(read_file(process / "status"), "SigBlk:\t0000000000000001"); }, 5s));

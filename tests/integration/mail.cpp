@@ -83,12 +83,6 @@ BOOST_AUTO_TEST_CASE(real_jobs_get_their_reports_and_an_array_gets_one_mail) {
   }
   BOOST_TEST(contains(sandbox.jobsum({"-B", job}).checked(), "\n#!/bin/sh\n"));
 
-  const std::string array = sandbox.submit({"--array=1-9", "--hold", "--mail-type=END"}, "true");
-  BOOST_TEST(eventually([&] { return contains(sandbox.jobsum({array}).out, "Tasks: 9: 9 PENDING"); }, 20s),
-             sandbox.jobsum({array}).out);
-  sandbox.slurm({"scontrol", "release", array});
-  BOOST_TEST(contains(office.take(), "Tasks: 9: 9 COMPLETED"));
-
   const std::string alone = sandbox.submit({"--exclusive", "--mem=3G"},
                                            fmt::format("{} 4 10 0", source_path("scripts/burn").string()));
   std::ignore = sandbox.stored_summary(alone);
@@ -101,6 +95,15 @@ BOOST_AUTO_TEST_CASE(real_jobs_get_their_reports_and_an_array_gets_one_mail) {
   const std::string by_slurm = sandbox.jobsum({"-f", job}).checked();
   BOOST_TEST(contains(by_slurm, "CPU Time: 00:00:03"));
   BOOST_TEST(std::regex_search(by_slurm, std::regex(R"(Peak Memory: 2[0-3]\d(\.\d)?MB)")), by_slurm);
+
+  sandbox.configure(kRunsAreShort + office.settings());
+  reconfigure(sandbox);
+  const std::string array = sandbox.submit({"--array=1-9", "--hold", "--mail-type=END"}, "true");
+  BOOST_TEST(eventually([&] { return contains(sandbox.jobsum({array}).out, "Tasks: 9: 9 PENDING"); }, 20s),
+             sandbox.jobsum({array}).out);
+  sandbox.slurm({"scontrol", "release", array});
+  BOOST_TEST(contains(office.take(), "Tasks: 9: 9 COMPLETED"));
+  BOOST_TEST(office.empty());
 }
 
 BOOST_FIXTURE_TEST_CASE(five_thousand_tasks_make_one_mail_from_their_stored_summaries, Mailing) {

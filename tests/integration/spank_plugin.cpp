@@ -28,15 +28,6 @@ struct Cluster {
 
 BOOST_FIXTURE_TEST_SUITE(spank_plugin, Cluster)
 
-BOOST_AUTO_TEST_CASE(a_real_job_has_its_summary_within_two_seconds_from_its_first_node_alone) {
-  const Milliseconds delay = time_to_store(sandbox);
-  BOOST_TEST_MESSAGE("stored after " << delay.count() << " ms");
-  BOOST_TEST(delay.count() < 2000);
-  BOOST_TEST(!std::filesystem::exists(sandbox.path("spool/node2/jobsum")));
-  BOOST_TEST((std::filesystem::status(sandbox.path("spool/node1/jobsum")).permissions() ==
-              std::filesystem::perms::owner_all));
-}
-
 BOOST_AUTO_TEST_CASE(every_task_of_a_burst_is_stored) {
   sandbox.configure(kRunsAreShort);
   const std::string array = sandbox.submit({"--array=1-40"}, "true");

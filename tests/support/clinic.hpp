@@ -88,7 +88,7 @@ struct Clinic {
   }
 
   [[nodiscard]] std::string ended_job() const {
-    std::string job = sandbox.submit({"-N2"}, "srun sleep 3");
+    std::string job = sandbox.submit({"-N2"}, "srun sleep 4");
     BOOST_TEST_REQUIRE(eventually([&] {
       return sandbox.slurm({"sacct", "-XnP", "-o", "State,NodeList", "-j", job}) == "COMPLETED|node[1-2]";
     }));

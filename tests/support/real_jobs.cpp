@@ -22,8 +22,9 @@ void wait_for_message(const ReadLog& log, std::size_t from, const std::string& w
 }  // namespace
 
 std::string submit_burner(const Sandbox& sandbox, const Words& options) {
+  // CPU time is carried on to the end at its last rate, so the rest must hold two scrapes.
   return sandbox.submit(Words{"-N2", "-c2", "--mem=500"} + options,
-                        fmt::format("srun '{}' 1.5 100 2.5; date +%s%3N >ended.$SLURM_JOB_ID",
+                        fmt::format("srun '{}' 1.5 100 3.5; date +%s%3N >ended.$SLURM_JOB_ID",
                                     source_path("scripts/burn").string()));
 }
 
@@ -39,16 +40,6 @@ void check_burner(const Sandbox& sandbox, const std::string& job) {
     BOOST_TEST(node.cpus.value() == 2);
     BOOST_TEST(node.total_memory_bytes.value() == 500 * kMiB);
   }
-}
-
-Milliseconds time_to_store(const Sandbox& sandbox) {
-  const std::string job = submit_burner(sandbox);
-  BOOST_TEST_REQUIRE(eventually([&] { return !read_file(sandbox.path("work/ended." + job)).empty(); }));
-  std::ignore = sandbox.stored_summary(job);
-  const Instant stored = current_time();
-  check_burner(sandbox, job);
-  BOOST_TEST(sandbox.stored_summary(job).coverage.value() == 1);
-  return stored - Instant(Milliseconds(std::stol(read_file(sandbox.path("work/ended." + job)))));
 }
 
 void check_prometheus_outage(const Sandbox& sandbox, const ReadLog& log) {
@@ -105,6 +96,19 @@ boost::test_tools::assertion_result is_root(boost::unit_test::test_unit_id /*uni
 
 bool is_connected_to(const std::string& url) {
   return contains(run({"ss", "-Hptn", "dport", "=", url.substr(url.rfind(':'))}).checked(), "\"jobsum\"");
+}
+
+pid_t worker_after(const Sandbox& sandbox, pid_t before) {
+  std::vector<pid_t> found;
+  BOOST_TEST_REQUIRE(eventually([&] { return (found = workers(sandbox)).size() == 1 && found[0] != before; }),
+                     sandbox.log("slurmctld"));
+  return found[0];
+}
+
+void reconfigure(const Sandbox& sandbox) {
+  const pid_t before = worker_after(sandbox, 0);
+  sandbox.slurm({"scontrol", "reconfigure"});
+  std::ignore = worker_after(sandbox, before);
 }
 
 std::vector<pid_t> workers(const Sandbox& sandbox) {

@@ -11,8 +11,6 @@ namespace jobsum::test {
 /// each.
 [[nodiscard]] std::string submit_burner(const Sandbox& sandbox, const Words& options = {});
 void check_burner(const Sandbox& sandbox, const std::string& job);
-/// Runs a burner. Returns the time from its last command to when sacct shows its summary.
-[[nodiscard]] Milliseconds time_to_store(const Sandbox& sandbox);
 
 /// Each breaks one thing, lets a job end, checks that the log names the cause, mends it, and waits for the
 /// summary.
@@ -31,5 +29,9 @@ void check_broken_configuration(const Sandbox& sandbox, const ReadLog& log,
 
 /// The ids of jobsum's workers, zombies included, that serve this sandbox.
 [[nodiscard]] std::vector<pid_t> workers(const Sandbox& sandbox);
+/// The one worker, once it is another than that one.
+[[nodiscard]] pid_t worker_after(const Sandbox& sandbox, pid_t before);
+/// Returns once the jobcomp plugin has started a new worker.
+void reconfigure(const Sandbox& sandbox);
 
 }  // namespace jobsum::test

@@ -19,9 +19,9 @@ Labels operator+(const Labels& first, Labels later) {
 
 Scene::Scene() : sandbox(Sandbox::shared()) {
   static std::uint32_t scenes = 0;
+  static const Time kToday = std::chrono::floor<std::chrono::days>(current_time());
   ++scenes;
-  run = make_run(1000 * scenes + 123,
-                 std::chrono::floor<std::chrono::days>(current_time()) - (40 + scenes) * 24h + 1h, 600s);
+  run = make_run(1000 * scenes + 123, kToday - (40 + scenes) * 24h + 1h, 600s);
   id = std::to_string(run.id);
 }
 

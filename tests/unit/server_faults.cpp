@@ -117,6 +117,7 @@ BOOST_AUTO_TEST_CASE(a_server_that_hangs_or_trickles_meets_the_deadline) {
 }
 
 BOOST_AUTO_TEST_CASE(an_answer_without_end_is_cut_off_at_the_limit) {
+  settings.timeout = 5min;
   const MockServer server([](const std::string&, const Send& send) {
     const std::string spaces(1U << 16U, ' ');
     for (bool open = send("HTTP/1.1 200 OK\r\n\r\n"); open;) open = send(spaces);
