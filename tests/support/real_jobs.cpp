@@ -95,7 +95,8 @@ boost::test_tools::assertion_result is_root(boost::unit_test::test_unit_id /*uni
 }
 
 bool is_connected_to(const std::string& url) {
-  return contains(run({"ss", "-Hptn", "dport", "=", url.substr(url.rfind(':'))}).checked(), "\"jobsum\"");
+  const std::string sockets = run({"ss", "-Hptn", "dport", "=", url.substr(url.rfind(':'))}).checked();
+  return bool(contains(sockets, "\"jobsum\""));
 }
 
 pid_t worker_after(const Sandbox& sandbox, pid_t before) {
