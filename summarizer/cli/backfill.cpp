@@ -90,7 +90,7 @@ class Account {
                   Hint{"check the ids and the cluster with sacct"});
     }
     if (tally_[Outcome::waiting] > 0) {
-      throw Error(fmt::format("{} ended too recently for all samples to be in",
+      throw Error(fmt::format("{} ended too recently for all samples and steps to be in",
                               count_text(static_cast<double>(tally_[Outcome::waiting]), "run")),
                   Hint{"run it again later, or leave such runs out with --until now-10m"});
     }

@@ -131,6 +131,9 @@ void carry_out(std::span<Verdict> verdicts, JobStore& store) {
       fail(verdict, outage.value_or(writes[i].detail), outage.has_value());
     } else if (writes[i].result == Write::Result::overtaken) {
       give_way(verdict, writes[i].detail);
+    } else if (writes[i].result == Write::Result::too_early) {
+      verdict.outcome = Outcome::waiting;
+      verdict.new_comment.clear();
     }
   }
 }
@@ -160,7 +163,8 @@ std::string Tally::to_string() const {
       fmt::format("{} stored, {} short, {} no data, {} already stored, {} someone else's comment, {} failed",
                   count[Outcome::stored], count[Outcome::short_run], count[Outcome::no_data],
                   count[Outcome::already_stored], count[Outcome::foreign], count[Outcome::failed]);
-  if (count[Outcome::waiting] > 0) text += fmt::format(", {} waiting for samples", count[Outcome::waiting]);
+  if (count[Outcome::waiting] > 0)
+    text += fmt::format(", {} waiting for samples or steps", count[Outcome::waiting]);
   if (count[Outcome::never_ran] > 0) text += fmt::format(", {} never ran", count[Outcome::never_ran]);
   return text;
 }

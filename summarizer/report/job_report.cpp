@@ -141,7 +141,7 @@ Section slurm_section(const Job& job) {
   Section section{"Slurm's Own Figures", {Note{{"No summary: " + job.why_not + "."}}}};
   const StepTotals& steps = job.steps;
   if (!steps.cpu_seconds && !steps.peak_memory_bytes) {
-    section.blocks.emplace_back(Paragraph{job.running
+    section.blocks.emplace_back(Paragraph{job.running || steps.unfinished
                                               ? "Slurm has figures only once a job's steps have ended."
                                               : "Slurm measured nothing of it either."});
     return section;

@@ -154,7 +154,10 @@ std::vector<Run> Accounting::ended_in(const Window& window, const RunFilter& fil
 }
 
 StepTotals Accounting::steps_of(const Run& run) {
-  return read_again(*visit(), JobCondition(cluster_).with_steps(), run, sum_steps);
+  const auto connection = visit();
+  const bool unfinished = read_again(*connection, JobCondition(cluster_).with_open_steps(), run, has_steps);
+  const StepTotals totals = read_again(*connection, JobCondition(cluster_).with_steps(), run, sum_steps);
+  return unfinished ? StepTotals{{}, {}, totals.most_tasks, true} : totals;
 }
 
 std::string Accounting::script_of(const Run& run) {

@@ -14,16 +14,6 @@ namespace {
 
 using PartitionTable = std::unique_ptr<partition_info_msg_t, void (*)(partition_info_msg_t*)>;
 
-/// Every other call keeps trying a closed port until MessageTimeout. A ping tries once.
-void require_a_controller() {
-  static unsigned last_heard = 0;
-  for (unsigned tried = 0; tried < slurm_conf.control_cnt; ++tried) {
-    if (slurm_ping(static_cast<int>(last_heard)) == SLURM_SUCCESS) return;
-    last_heard = (last_heard + 1) % slurm_conf.control_cnt;
-  }
-  throw controller_failure("a sign of life");
-}
-
 QueuedJob to_queued_job(const slurm_job_info_t& record) {
   QueuedJob job;
   job.id = record.job_id;
@@ -110,7 +100,7 @@ std::vector<Partition> to_partitions(const partition_info_msg_t& table) {
 
 ClusterState load_cluster_state() {
   std::ignore = configured_cluster();
-  require_a_controller();
+  if (ping_controllers() != Presence::answers) throw controller_failure("a sign of life");
   const unsigned hidden = hidden_from_caller();
   ClusterState state;
   PartitionTable partitions(nullptr, slurm_free_partition_info_msg);

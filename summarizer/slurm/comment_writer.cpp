@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "deferred_stop.hpp"
 #include "job_condition.hpp"
 #include "jobsum/core/batches.hpp"
 #include "jobsum/core/js1.hpp"
 #include "record.hpp"
+#include "steps.hpp"
 #include "turn.hpp"
 
 namespace jobsum::slurm {
@@ -37,6 +39,30 @@ std::map<RunKey, std::string> read_comments(Connection& connection, const std::s
   return comments;
 }
 
+/// A job that is killed ends before its steps do, and a step's end changes the job's record. One that is
+/// still missing when Slurm would have given up on the step was lost.
+void drop_unfinished(Connection& connection, const std::string& cluster, Batch& batch) {
+  const Instant lost_before = current_time() - Seconds(slurm_conf.kill_wait + slurm_conf.unkillable_timeout);
+  JobCondition condition(cluster);
+  std::set<RunKey> recent;
+  for (const Write* write : batch) {
+    // The steps of a resized job go on in its next record.
+    if (write->run->end < lost_before || write->run->state == State::resizing) continue;
+    recent.insert(write->run->key());
+    condition.job_of(*write->run);
+  }
+  if (recent.empty()) return;
+  std::set<RunKey> unfinished;
+  connection.get<slurmdb_job_rec_t>(slurmdb_jobs_get, condition.with_open_steps().get())
+      .for_each([&](const slurmdb_job_rec_t& record) {
+        if (has_steps(record) && recent.contains(key_of(record))) unfinished.insert(key_of(record));
+      });
+  std::erase_if(batch, [&](Write* write) {
+    if (unfinished.contains(write->run->key())) write->result = Write::Result::too_early;
+    return write->result == Write::Result::too_early;
+  });
+}
+
 /// slurmdbd cannot compare and set in one step, so this comes as late as it can.
 void drop_overtaken(Connection& connection, const std::string& cluster, Batch& batch) {
   const auto comments = read_comments(connection, cluster, batch);
@@ -53,7 +79,7 @@ void drop_overtaken(Connection& connection, const std::string& cluster, Batch& b
 }
 
 /// Moves the writes that it committed out of the batch. If one does not match exactly one record, it rolls
-/// back instead. It stops when the turn is over, but not before `at_least` writes.
+/// back instead, as it does after a stall. It stops when the turn is over, but not before `at_least` writes.
 Batch commit_exact_matches(Connection& connection, Batch& batch, const Turn& turn, long at_least) {
   const DeferredStop no_stop;
   auto write = batch.begin();
@@ -67,6 +93,10 @@ Batch commit_exact_matches(Connection& connection, Batch& batch, const Turn& tur
     (*write)->detail =
         fmt::format("{} records match its id, state and end time, so none was changed", matched);
     if (!second_chance) batch.erase(write);
+    return {};
+  }
+  if (at_least == 0 && turn.overrun()) {
+    connection.roll_back();
     return {};
   }
   Batch committed(batch.begin(), write);
@@ -90,6 +120,7 @@ void read_back(Connection& connection, const std::string& cluster, const Batch& 
 void write_batch(Connection& connection, const std::string& cluster, Batch batch,
                  std::optional<Writer> writer) {
   const auto end_of = [](const Write* write) { return write->run->end.value(); };
+  if (writer) drop_unfinished(connection, cluster, batch);
   // Where checking them takes a whole turn, it checks fewer. If even one does, it writes in every third turn.
   for (long share = std::ssize(batch), missed = 0; !batch.empty();) {
     const auto rest = batch.begin() + std::min(share, std::ssize(batch));
@@ -97,7 +128,7 @@ void write_batch(Connection& connection, const std::string& cluster, Batch batch
     batch.erase(batch.begin(), rest);
     Batch committed;
     {
-      const Turn turn(writer, end_of(std::ranges::max(some, {}, end_of)));
+      const Turn turn(writer, *std::ranges::max(some, {}, end_of)->run);
       drop_overtaken(connection, cluster, some);
       committed = commit_exact_matches(connection, some, turn, missed / 2);
       const bool too_slow = committed.empty() && turn.over();

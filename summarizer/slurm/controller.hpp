@@ -18,11 +18,30 @@ namespace jobsum::slurm {
           Hint{"check that it runs, for instance with `scontrol ping`"}};
 }
 
+/// A slurmctld that is loading its state takes connections, but is silent.
+enum class Presence : std::uint8_t { absent, silent, answers };
+
+/// Every other call keeps trying a closed port until MessageTimeout. A ping tries once.
+[[nodiscard]] Presence ping_controllers();
+
+/// Whether slurmctld has, or may have, messages that slurmdbd has not yet acknowledged.
+[[nodiscard]] bool controller_may_be_sending();
+
 /// The configuration that slurmctld runs with.
 [[nodiscard]] inline std::unique_ptr<slurm_conf_t, void (*)(slurm_conf_t*)> load_configuration() {
   slurm_conf_t* reply = nullptr;
   if (slurm_load_ctl_conf(0, &reply) != SLURM_SUCCESS) throw controller_failure("its configuration");
   return {reply, free_configuration};
+}
+
+[[nodiscard]] inline std::unique_ptr<stats_info_response_msg_t, void (*)(stats_info_response_msg_t*)>
+ask_for_statistics() {
+  stats_info_request_msg_t request{};
+  request.command_id = STAT_COMMAND_GET;
+  stats_info_response_msg_t* reply = nullptr;
+  if (slurm_get_statistics(&reply, &request) != SLURM_SUCCESS || reply == nullptr)
+    throw controller_failure("its statistics");
+  return {reply, slurm_free_stats_response_msg};
 }
 
 /// The local cluster's nodes, as slurmctld has them now.

@@ -64,6 +64,13 @@ JobCondition& JobCondition::with_steps() {
   return *this;
 }
 
+JobCondition& JobCondition::with_open_steps() {
+  // slurmdbd shows a step without an end as having its job's. But only such steps reach into the future.
+  with_steps();
+  condition_.usage_start = condition_.usage_end;
+  return *this;
+}
+
 JobCondition& JobCondition::with_script() {
   condition_.flags |= JOBCOND_FLAG_SCRIPT;
   return *this;

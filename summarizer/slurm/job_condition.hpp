@@ -27,6 +27,8 @@ class JobCondition {
   /// Lets the id of a het job's leader select all its components.
   JobCondition& whole_het_jobs();
   JobCondition& with_steps();
+  /// Only the steps whose end slurmdbd has not heard of. It needs job ids, and no window.
+  JobCondition& with_open_steps();
   JobCondition& with_script();
   /// slurmdbd pastes these into its SQL. An empty list selects all.
   JobCondition& owned_by(std::span<const std::string> user_ids, std::span<const std::string> accounts);

@@ -32,13 +32,7 @@ std::string rpc_name(uint16_t type) {
 }  // namespace
 
 Statistics load_statistics() {
-  stats_info_request_msg_t request{};
-  request.command_id = STAT_COMMAND_GET;
-  stats_info_response_msg_t* reply = nullptr;
-  if (slurm_get_statistics(&reply, &request) != SLURM_SUCCESS || reply == nullptr)
-    throw controller_failure("its statistics");
-  const std::unique_ptr<stats_info_response_msg_t, void (*)(stats_info_response_msg_t*)> owner(
-      reply, slurm_free_stats_response_msg);
+  const auto reply = ask_for_statistics();
   Statistics statistics{
       .taken = Time(Seconds(reply->req_time)),
       .last_reset = Time(Seconds(reply->req_time_start)),

@@ -21,24 +21,25 @@ std::optional<double> memory_bytes(const std::string& usage) {
 
 }  // namespace
 
+bool has_steps(const slurmdb_job_rec_t& record) {
+  return record.steps != nullptr && slurm_list_count(record.steps) > 0;
+}
+
 StepTotals sum_steps(const slurmdb_job_rec_t& record) {
   StepTotals totals;
   double cpu_seconds = 0;
-  bool all_ended = true;
   OwnedList<slurmdb_step_rec_t>::for_each_in(record.steps, [&](const slurmdb_step_rec_t& step) {
     // The batch and extern steps have the highest ids, and tasks that say nothing about the program.
     if (step.step_id.step_id <= SLURM_MAX_NORMAL_STEP_ID && step.ntasks < NO_VAL) {
       totals.most_tasks = std::max(totals.most_tasks, step.ntasks);
     }
-    all_ended = all_ended && step.end != 0;
     cpu_seconds += static_cast<double>(step.user_cpu_sec + step.sys_cpu_sec) +
                    (static_cast<double>(step.user_cpu_usec) + step.sys_cpu_usec) / 1e6;
     totals.peak_memory_bytes =
         std::max(totals.peak_memory_bytes, memory_bytes(text_of(step.stats.tres_usage_in_tot)));
   });
-  // A step's figures arrive when it ends. Without JobAcctGatherType they are all 0.
-  if (!all_ended) totals.peak_memory_bytes.reset();
-  if (all_ended && cpu_seconds > 0) totals.cpu_seconds = cpu_seconds;
+  // Without JobAcctGatherType they are all 0.
+  if (cpu_seconds > 0) totals.cpu_seconds = cpu_seconds;
   return totals;
 }
 

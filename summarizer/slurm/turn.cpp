@@ -6,6 +6,8 @@
 #include <mutex>
 #include <thread>
 
+#include "controller.hpp"
+
 namespace jobsum::slurm {
 namespace {
 
@@ -22,6 +24,13 @@ constexpr auto kSharedFor = 500ms;
 /// Anyone on the host could hold the lock, so it may delay a write but not prevent it.
 constexpr auto kLockPatience = 10s;
 
+/// slurmctld can take 20 s to find that slurmdbd is back.
+constexpr auto kControllerPatience = 30s;
+/// In a burst its queue is empty only now and then, so a slot has a few tries.
+constexpr auto kAskEvery = 35ms;
+
+using Clock = std::chrono::steady_clock;
+
 /// An abstract socket's name needs no file that several users can write, and is freed with its process.
 std::shared_ptr<Descriptor> try_host_lock() {
   auto lock = std::make_shared<Descriptor>(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), "make a socket");
@@ -32,7 +41,6 @@ std::shared_ptr<Descriptor> try_host_lock() {
 }
 
 std::shared_ptr<Descriptor> await_host_lock() {
-  using Clock = std::chrono::steady_clock;
   static std::mutex mutex;
   static std::weak_ptr<Descriptor> held;
   static Clock::time_point taken;
@@ -63,11 +71,27 @@ Instant await_slot(Writer writer) {
 
 }  // namespace
 
-Turn::Turn(std::optional<Writer> writer, Time latest_end) {
+Turn::Turn(std::optional<Writer> writer, const Run& latest) {
   if (!writer) return;
-  // On a compute node a job could hold the lock, and only one worker runs there.
-  if (writer != Writer::spank) host_lock_ = await_host_lock();
-  if (latest_end > current_time() - kContestedFor) until_ = await_slot(*writer) + kLastWrite;
+  for (const auto deadline = Clock::now() + kControllerPatience;; std::this_thread::sleep_for(kAskEvery)) {
+    // On a compute node a job could hold the lock, and only one worker runs there.
+    if (writer != Writer::spank) host_lock_ = await_host_lock();
+    if (latest.end < current_time() - kContestedFor) return;
+    await_slot(*writer);
+    if (latest.cluster != local_cluster().name || !controller_may_be_sending()) break;
+    host_lock_.reset();
+    if (Clock::now() > deadline) {
+      throw Outage(
+          "slurmctld may still be sending slurmdbd these records, and a second writer could end slurmdbd",
+          Hint{"try again once `sdiag` answers, and shows an empty DBD Agent queue"});
+    }
+  }
+  // The same slot, unless slurmctld was slow to answer.
+  began_ = await_slot(*writer);
 }
+
+bool Turn::over() const { return began_ && current_time() >= *began_ + kLastWrite; }
+
+bool Turn::overrun() const { return began_ && current_time() >= *began_ + kSlot; }
 
 }  // namespace jobsum::slurm

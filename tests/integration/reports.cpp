@@ -145,6 +145,11 @@ BOOST_AUTO_TEST_CASE(a_short_job_or_one_without_samples_gets_slurms_own_figures)
     BOOST_TEST(contains(failed.err, cause));
     sandbox.configure();
   }
+  sandbox.sql(
+      "UPDATE lab_step_table SET time_end = 0, user_sec = 0, tres_usage_in_tot = '' WHERE id_step = 0");
+  const std::string without_a_step = sandbox.jobsum({id}).out;
+  BOOST_TEST(lacks(without_a_step, "CPU Time"));
+  BOOST_TEST(contains(without_a_step, "only once a job's steps have ended"));
 }
 
 BOOST_AUTO_TEST_CASE(someone_elses_comment_is_reported_and_left_as_it_is) {

@@ -3,7 +3,7 @@
 
 #include <csignal>
 #include <deque>
-#include <thread>
+#include <future>
 
 #include "jobsum/slurm/accounting.hpp"
 #include "support/checks.hpp"
@@ -56,6 +56,17 @@ struct Case : Scene {
     store.write(writes);
   }
 
+  void write_from_a_node_and_the_controller() const {
+    const auto write_as = [&](slurm::Writer writer) {
+      slurm::Accounting store("");
+      store.write_as(writer, kTakeTurns);
+      write_all(store);
+    };
+    std::future<void> node = std::async(std::launch::async, write_as, slurm::Writer::spank);
+    write_as(slurm::Writer::service);
+    node.get();
+  }
+
   std::vector<JobId> ids;
   std::size_t log_before = 0;
 };
@@ -82,13 +93,16 @@ BOOST_AUTO_TEST_CASE(backfills_on_one_host_never_meet_on_a_record) {
 }
 
 BOOST_AUTO_TEST_CASE(a_nodes_worker_and_the_controllers_never_meet_though_they_share_no_lock) {
-  const auto write_as = [&](slurm::Writer writer) {
-    slurm::Accounting store("");
-    store.write_as(writer, kTakeTurns);
-    write_all(store);
-  };
-  const std::jthread node(write_as, slurm::Writer::spank);
-  write_as(slurm::Writer::service);
+  write_from_a_node_and_the_controller();
+}
+
+BOOST_AUTO_TEST_CASE(a_write_that_stalls_into_the_next_writers_turn_gives_way) {
+  // A sequence is not rolled back, so only the first write stalls.
+  sandbox.sql(
+      "CREATE OR REPLACE SEQUENCE tries; CREATE OR REPLACE TRIGGER slow BEFORE UPDATE ON lab_job_table FOR "
+      "EACH "
+      "ROW SET @slept = SLEEP(IF(NEXTVAL(tries) = 1, 1.5, 0))");
+  write_from_a_node_and_the_controller();
 }
 
 BOOST_AUTO_TEST_CASE(a_database_too_slow_to_check_all_runs_in_one_turn_gets_several_in_each) {

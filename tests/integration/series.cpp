@@ -166,11 +166,11 @@ BOOST_AUTO_TEST_CASE(nothing_is_stored_while_ingestion_lags_by_two_minutes_and_t
     load();
   };
   record();
-  BOOST_TEST(contains(sandbox.jobsum({"backfill", "--jobs", id}).out, "1 waiting for samples"));
+  BOOST_TEST(contains(sandbox.jobsum({"backfill", "--jobs", id}).out, "1 waiting for samples or steps"));
   ingest({10, 480});
   const Finished early = sandbox.jobsum({"backfill", "--jobs", id});
   BOOST_TEST(early.status == 1);
-  BOOST_TEST(contains(early.err, "1 run ended too recently for all samples to be in"));
+  BOOST_TEST(contains(early.err, "1 run ended too recently for all samples and steps to be in"));
   BOOST_TEST(sandbox.comment(id) == "");
   const Process worker(sandbox.inside({jobsum_program(), "worker"}));
   ingest({490, 600});

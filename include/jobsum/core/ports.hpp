@@ -13,7 +13,8 @@ namespace jobsum {
 
 /// A new comment for an ended run, to be stored only if the record still holds `run->comment`.
 struct Write {
-  enum class Result : std::uint8_t { failed, stored, overtaken };
+  /// It is too early while Slurm is still changing the record.
+  enum class Result : std::uint8_t { failed, stored, overtaken, too_early };
 
   const Run* run = nullptr;
   std::string comment;

@@ -92,6 +92,8 @@ struct StepTotals {
   std::optional<double> peak_memory_bytes;
   /// Of any step that srun started.
   std::uint32_t most_tasks = 0;
+  /// A step's figures arrive with its end, which can come after the job's, or be lost.
+  bool unfinished = false;
 };
 
 /// One accounting record. Each requeue, resize, array task and het component has its own.
