@@ -112,7 +112,13 @@ class Backfill {
   void write() {
     const auto store = hooks_.open_store();
     while (auto batch = to_write_.pop()) {
+      // Each further try could wait as long again. After Prometheus's outage, the finished work is still
+      // written.
+      if (store_failed_) continue;
+      const auto outages = [&] { return std::ranges::count(batch->items, true, &Verdict::outage); };
+      const auto before = outages();
       if (!plan_.dry_run) carry_out(batch->items, *store);
+      if (outages() > before) store_failed_ = true;
       note_outage(batch->items);
       const std::lock_guard lock(reporting_);
       share_done_ = std::max(share_done_, batch->share_done);
@@ -140,6 +146,7 @@ class Backfill {
   std::chrono::steady_clock::time_point next_allowed_;
 
   // The writers'.
+  std::atomic<bool> store_failed_ = false;
   std::mutex reporting_;
   double share_done_ = 0;
 };

@@ -100,7 +100,7 @@ std::vector<Partition> to_partitions(const partition_info_msg_t& table) {
 
 ClusterState load_cluster_state() {
   std::ignore = configured_cluster();
-  if (ping_controllers() != Presence::answers) throw controller_failure("a sign of life");
+  require_a_controller();
   const unsigned hidden = hidden_from_caller();
   ClusterState state;
   PartitionTable partitions(nullptr, slurm_free_partition_info_msg);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "deferred_stop.hpp"
 #include "job_condition.hpp"
@@ -44,23 +43,25 @@ std::map<RunKey, std::string> read_comments(Connection& connection, const std::s
 void drop_unfinished(Connection& connection, const std::string& cluster, Batch& batch) {
   const Instant lost_before = current_time() - Seconds(slurm_conf.kill_wait + slurm_conf.unkillable_timeout);
   JobCondition condition(cluster);
-  std::set<RunKey> recent;
-  for (const Write* write : batch) {
-    // The steps of a resized job go on in its next record.
+  std::multimap<std::uint32_t, Write*> recent;
+  for (Write* write : batch) {
+    // After a resize, a step's end changes the job's newest record.
     if (write->run->end < lost_before || write->run->state == State::resizing) continue;
-    recent.insert(write->run->key());
+    recent.emplace(write->run->id, write);
     condition.job_of(*write->run);
   }
   if (recent.empty()) return;
-  std::set<RunKey> unfinished;
   connection.get<slurmdb_job_rec_t>(slurmdb_jobs_get, condition.with_open_steps().get())
       .for_each([&](const slurmdb_job_rec_t& record) {
-        if (has_steps(record) && recent.contains(key_of(record))) unfinished.insert(key_of(record));
+        if (!has_steps(record)) return;
+        const RunKey key = key_of(record);
+        for (auto [each, end] = recent.equal_range(key.id); each != end; ++each) {
+          // The step itself stays with the record in which it began.
+          if (key == each->second->run->key() || key.state == State::resizing)
+            each->second->result = Write::Result::too_early;
+        }
       });
-  std::erase_if(batch, [&](Write* write) {
-    if (unfinished.contains(write->run->key())) write->result = Write::Result::too_early;
-    return write->result == Write::Result::too_early;
-  });
+  std::erase_if(batch, [](const Write* write) { return write->result == Write::Result::too_early; });
 }
 
 /// slurmdbd cannot compare and set in one step, so this comes as late as it can.
@@ -128,6 +129,8 @@ void write_batch(Connection& connection, const std::string& cluster, Batch batch
     batch.erase(batch.begin(), rest);
     Batch committed;
     {
+      // slurmdbd has too few connections for every node to wait on one.
+      if (writer == Writer::spank) connection.close();
       const Turn turn(writer, *std::ranges::max(some, {}, end_of)->run);
       drop_overtaken(connection, cluster, some);
       committed = commit_exact_matches(connection, some, turn, missed / 2);

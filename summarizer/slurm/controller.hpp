@@ -18,14 +18,14 @@ namespace jobsum::slurm {
           Hint{"check that it runs, for instance with `scontrol ping`"}};
 }
 
-/// A slurmctld that is loading its state takes connections, but is silent.
-enum class Presence : std::uint8_t { absent, silent, answers };
-
 /// Every other call keeps trying a closed port until MessageTimeout. A ping tries once.
-[[nodiscard]] Presence ping_controllers();
+void require_a_controller();
 
-/// Whether slurmctld has, or may have, messages that slurmdbd has not yet acknowledged.
-[[nodiscard]] bool controller_may_be_sending();
+/// It is untold if slurmctld is down, out of reach, or refuses the question, as one of an older release does.
+enum class Backlog : std::uint8_t { none, some, untold };
+
+/// Of the messages that slurmdbd has yet to acknowledge.
+[[nodiscard]] Backlog controller_backlog();
 
 /// The configuration that slurmctld runs with.
 [[nodiscard]] inline std::unique_ptr<slurm_conf_t, void (*)(slurm_conf_t*)> load_configuration() {

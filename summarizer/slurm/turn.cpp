@@ -26,8 +26,10 @@ constexpr auto kLockPatience = 10s;
 
 /// slurmctld can take 20 s to find that slurmdbd is back.
 constexpr auto kControllerPatience = 30s;
-/// In a burst its queue is empty only now and then, so a slot has a few tries.
-constexpr auto kAskEvery = 35ms;
+/// In a burst its queue is empty only now and then, so the first slot has a few tries. Later ones grow rare,
+/// since every node may be asking.
+constexpr Milliseconds kFirstPause = 20ms;
+constexpr Milliseconds kLongestPause = 4s;
 
 using Clock = std::chrono::steady_clock;
 
@@ -69,25 +71,38 @@ Instant await_slot(Writer writer) {
   }
 }
 
-}  // namespace
-
-Turn::Turn(std::optional<Writer> writer, const Run& latest) {
-  if (!writer) return;
-  for (const auto deadline = Clock::now() + kControllerPatience;; std::this_thread::sleep_for(kAskEvery)) {
-    // On a compute node a job could hold the lock, and only one worker runs there.
-    if (writer != Writer::spank) host_lock_ = await_host_lock();
-    if (latest.end < current_time() - kContestedFor) return;
-    await_slot(*writer);
-    if (latest.cluster != local_cluster().name || !controller_may_be_sending()) break;
-    host_lock_.reset();
+/// Returns the slot in which slurmctld had nothing more to send.
+Instant await_quiet_slot(Writer writer) {
+  const auto deadline = Clock::now() + kControllerPatience;
+  for (Milliseconds pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
+    const Instant slot = await_slot(writer);
+    const Backlog backlog = controller_backlog();
+    // A first refusal may come from one that is just restarting.
+    if (backlog == Backlog::none || (backlog == Backlog::untold && pause > kFirstPause)) return slot;
     if (Clock::now() > deadline) {
       throw Outage(
           "slurmctld may still be sending slurmdbd these records, and a second writer could end slurmdbd",
           Hint{"try again once `sdiag` answers, and shows an empty DBD Agent queue"});
     }
+    std::this_thread::sleep_for(pause);
   }
-  // The same slot, unless slurmctld was slow to answer.
-  began_ = await_slot(*writer);
+}
+
+}  // namespace
+
+Turn::Turn(std::optional<Writer> writer, const Run& latest) {
+  if (!writer) return;
+  const bool contested = latest.end > current_time() - kContestedFor;
+  const bool asks = contested && latest.cluster == local_cluster().name;
+  // If slurmctld or the lock took too long for the slot, it asks once more. Then the next slot has to do.
+  for (int tries = 1;; ++tries) {
+    const std::optional<Instant> quiet = asks ? std::optional(await_quiet_slot(*writer)) : std::nullopt;
+    // On a compute node a job could hold the lock, and only one worker runs there.
+    if (writer != Writer::spank) host_lock_ = await_host_lock();
+    if (!quiet || current_time() < *quiet + kLatestBeginning || tries == 2) break;
+    host_lock_.reset();
+  }
+  if (contested) began_ = await_slot(*writer);
 }
 
 bool Turn::over() const { return began_ && current_time() >= *began_ + kLastWrite; }

@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
 #include <csignal>
+#include <future>
 
+#include "jobsum/slurm/accounting.hpp"
 #include "support/checks.hpp"
-#include "support/sandbox.hpp"
+#include "support/real_jobs.hpp"
 
 namespace jobsum::test {
 namespace rival_controller {
@@ -24,8 +26,9 @@ struct Case {
   }
 
   void await_end(const std::string& job) const {
-    BOOST_TEST_REQUIRE(eventually(
-        [&] { return sandbox.sql("SELECT time_end > 0 FROM lab_job_table WHERE id_job = " + job) == "1"; }));
+    BOOST_TEST_REQUIRE(eventually([&] {
+      return sandbox.sql("SELECT MIN(time_end) > 0 FROM lab_job_table WHERE id_job = " + job) == "1";
+    }));
   }
 
   [[nodiscard]] std::string ended_job() const {
@@ -37,6 +40,37 @@ struct Case {
 
   [[nodiscard]] Finished backfill(const std::string& job) const {
     return sandbox.jobsum({"backfill", "--jobs", job});
+  }
+
+  /// Its batch step outlives a cancellation.
+  [[nodiscard]] std::string stubborn_job(const Words& options) const {
+    std::string job = sandbox.submit(
+        options,
+        "trap '' TERM; touch began.$SLURM_JOB_ID; until [ -e may_end.$SLURM_JOB_ID ]; do sleep 0.1; done");
+    BOOST_TEST_REQUIRE(
+        eventually([&] { return std::filesystem::exists(sandbox.path("work/began." + job)); }));
+    BOOST_TEST_REQUIRE(eventually([&] {
+      return sandbox.sql(
+                 "SELECT COUNT(*) FROM lab_job_table JOIN lab_step_table USING (job_db_inx) WHERE id_job = " +
+                 job) == "1";
+    }));
+    return job;
+  }
+
+  void cancel_and_expect_waiting(const std::string& job) const {
+    sandbox.slurm({"scancel", job});
+    await_end(job);
+    const Finished early = backfill(job);
+    BOOST_TEST(early.status == 1);
+    BOOST_TEST(contains(early.out, "0 failed, 1 waiting for samples or steps"));
+    BOOST_TEST(
+        sandbox.sql("SELECT IFNULL(admin_comment, '') = '' FROM lab_job_table WHERE state = 4 AND id_job = " +
+                    job) == "1");
+  }
+
+  void let_end(const std::string& job) const {
+    write_file(sandbox.path("work/may_end." + job), "");
+    sandbox.wait_until_gone(job);
   }
 
   Sandbox& sandbox = cluster();
@@ -64,20 +98,20 @@ BOOST_AUTO_TEST_CASE(a_writer_waits_for_the_ends_that_a_restarted_slurmctld_send
 }
 
 BOOST_AUTO_TEST_CASE(a_cancelled_job_is_written_only_once_its_steps_have_ended) {
-  const std::string job =
-      sandbox.submit({}, "trap '' TERM; touch began; until [ -e may_end ]; do sleep 0.1; done");
-  BOOST_TEST_REQUIRE(eventually([&] { return std::filesystem::exists(sandbox.path("work/began")); }));
-  sandbox.slurm({"scancel", job});
-  await_end(job);
-  const Finished early = backfill(job);
-  BOOST_TEST(early.status == 1);
-  BOOST_TEST(contains(early.out, "0 failed, 1 waiting for samples or steps"));
-  BOOST_TEST(sandbox.comment(job) == "");
-
-  write_file(sandbox.path("work/may_end"), "");
-  sandbox.wait_until_gone(job);
+  const std::string job = stubborn_job({});
+  cancel_and_expect_waiting(job);
+  let_end(job);
   BOOST_TEST(eventually([&] { return backfill(job).status == 0; }));
   BOOST_TEST(sandbox.comment(job) == "JS1:Short");
+}
+
+BOOST_AUTO_TEST_CASE(so_is_one_whose_steps_began_before_it_was_resized) {
+  const std::string job = stubborn_job({"--nodes=2"});
+  sandbox.slurm({"scontrol", "update", "job=" + job, "NumNodes=1"});
+  BOOST_TEST_REQUIRE(eventually(
+      [&] { return sandbox.sql("SELECT COUNT(*) FROM lab_job_table WHERE id_job = " + job) == "2"; }));
+  cancel_and_expect_waiting(job);
+  let_end(job);
 }
 
 BOOST_AUTO_TEST_CASE(a_step_whose_end_was_lost_holds_up_no_run_for_longer_than_slurm_waits_for_one) {
@@ -104,7 +138,20 @@ BOOST_AUTO_TEST_CASE(a_slurmctld_that_does_not_answer_may_be_starting_so_nothing
   const std::string job = ended_job();
   const pid_t controller = std::stoi(sandbox.control("pid", {"slurmctld"}));
   kill(controller, SIGSTOP);
+  std::future<std::string> node = std::async(std::launch::async, [&] {
+    setenv("SLURM_CONF", sandbox.path("slurm.conf").c_str(), 1);
+    slurm::Accounting store("");
+    store.write_as(slurm::Writer::spank, true);
+    const Run run = store.find(std::array{JobId{static_cast<std::uint32_t>(std::stoul(job))}}).at(0);
+    Write write{&run, "JS1:Short"};
+    return error_of([&] { store.write({&write, 1}); });
+  });
+  const std::string self = fmt::format("pid={},", getpid());
+  BOOST_TEST(eventually([&] { return is_connected_to(sandbox.url("slurmctld"), self); }));
+  BOOST_TEST(!is_connected_to(sandbox.url("slurmdbd"), self),
+             "a node's worker waits on one of slurmdbd's few connections");
   const Finished done = backfill(job);
+  BOOST_TEST(contains(node.get(), "slurmctld may still be sending"));
   kill(controller, SIGCONT);
   BOOST_TEST(done.status == 1);
   BOOST_TEST(contains(done.err, "slurmctld may still be sending"));

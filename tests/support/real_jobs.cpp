@@ -94,9 +94,9 @@ boost::test_tools::assertion_result is_root(boost::unit_test::test_unit_id /*uni
   return result;
 }
 
-bool is_connected_to(const std::string& url) {
+bool is_connected_to(const std::string& url, const std::string& process) {
   const std::string sockets = run({"ss", "-Hptn", "dport", "=", url.substr(url.rfind(':'))}).checked();
-  return bool(contains(sockets, "\"jobsum\""));
+  return bool(contains(sockets, process));
 }
 
 pid_t worker_after(const Sandbox& sandbox, pid_t before) {

@@ -24,8 +24,8 @@ void check_broken_configuration(const Sandbox& sandbox, const ReadLog& log,
 /// A precondition for tests that act as another user, or of what only root does.
 [[nodiscard]] boost::test_tools::assertion_result is_root(boost::unit_test::test_unit_id unit);
 
-/// Whether a jobsum holds a connection to the server at that URL.
-[[nodiscard]] bool is_connected_to(const std::string& url);
+/// Whether a jobsum, or the process that `ss` names so, holds a connection to the server at that URL.
+[[nodiscard]] bool is_connected_to(const std::string& url, const std::string& process = "\"jobsum\"");
 
 /// The ids of jobsum's workers, zombies included, that serve this sandbox.
 [[nodiscard]] std::vector<pid_t> workers(const Sandbox& sandbox);

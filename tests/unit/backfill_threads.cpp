@@ -1,4 +1,5 @@
 #include <mutex>
+#include <thread>
 
 #include "jobsum/pipeline/backfill.hpp"
 #include "support/checks.hpp"
@@ -47,10 +48,11 @@ struct Case {
       const std::lock_guard lock(mutex);
       after_batch();
     };
-    jobsum::backfill({.window = {kStart, kStart + 2h}, .writers = 3}, source,
+    jobsum::backfill({.window = {kStart, kStart + 2h}, .writers = writers}, source,
                      {[&] { return std::make_unique<Connection>(store, mutex); }, on_batch, stop});
   }
 
+  int writers = 3;
   MemoryStore store;
   std::mutex mutex;
   MemorySource source;
@@ -78,6 +80,18 @@ BOOST_AUTO_TEST_CASE(after_a_stop_all_that_was_written_is_counted) {
 BOOST_AUTO_TEST_CASE(an_outage_in_one_thread_ends_them_all) {
   BOOST_TEST(error_of([&] { run([&] { store.down = true; }); }) == "the store is down");
   BOOST_TEST(tally.total() - tally[Outcome::failed] == store.written);
+}
+
+BOOST_AUTO_TEST_CASE(no_writer_tries_the_store_again_after_an_outage) {
+  int batches = 0;
+  const auto fail_slowly = [&] {
+    if (++batches > 1) return;
+    store.down = true;
+    std::this_thread::sleep_for(500ms);  // The queue fills meanwhile.
+  };
+  writers = 1;
+  BOOST_TEST(error_of([&] { run(fail_slowly); }) == "the store is down");
+  BOOST_TEST(batches <= 2);
 }
 
 BOOST_AUTO_TEST_SUITE_END()
