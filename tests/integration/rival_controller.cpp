@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <slurm/slurm_version.h>
 
 #include <csignal>
 #include <future>
@@ -32,8 +33,8 @@ struct Case {
   }
 
   [[nodiscard]] std::string ended_job() const {
-    std::string job = sandbox.submit({}, "true");
-    sandbox.wait_until_gone(job);
+    std::string job = stubborn_job({});
+    let_end(job);
     await_end(job);
     return job;
   }
@@ -42,7 +43,8 @@ struct Case {
     return sandbox.jobsum({"backfill", "--jobs", job});
   }
 
-  /// Its batch step outlives a cancellation.
+  /// Its batch step outlives a cancellation. Returns once its start is recorded in full, which before 24.11
+  /// takes seconds and bypasses slurmctld's queue.
   [[nodiscard]] std::string stubborn_job(const Words& options) const {
     std::string job = sandbox.submit(
         options,
@@ -51,7 +53,8 @@ struct Case {
         eventually([&] { return std::filesystem::exists(sandbox.path("work/began." + job)); }));
     BOOST_TEST_REQUIRE(eventually([&] {
       return sandbox.sql(
-                 "SELECT COUNT(*) FROM lab_job_table JOIN lab_step_table USING (job_db_inx) WHERE id_job = " +
+                 "SELECT COUNT(*) FROM lab_job_table JOIN lab_step_table USING (job_db_inx) WHERE "
+                 "time_eligible AND id_job = " +
                  job) == "1";
     }));
     return job;
@@ -87,12 +90,17 @@ BOOST_AUTO_TEST_CASE(a_writer_waits_for_the_ends_that_a_restarted_slurmctld_send
   sandbox.sql(
       "CREATE TRIGGER slow BEFORE UPDATE ON lab_job_table FOR EACH ROW SET NEW.mod_time = OLD.mod_time + 1 + "
       "SLEEP(IF(NEW.admin_comment <=> OLD.admin_comment, 4, 0))");
-  sandbox.restart("slurmctld");
+  // Its start may wait for those updates.
+  std::future<void> restart = std::async(std::launch::async, [&] { sandbox.restart("slurmctld"); });
   BOOST_TEST_REQUIRE(eventually([&] {
     return sandbox.sql("SELECT COUNT(*) FROM information_schema.processlist WHERE state = 'User sleep'") ==
            "1";
   }));
   const Finished done = backfill(job);
+  restart.get();
+  // Before 23.11 it sends them before it opens its port, so the two meet. slurmdbd survives, and the write is
+  // tried again.
+  if (SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 11, 0)) log_before = sandbox.log("slurmdbd").size();
   BOOST_TEST(done.status == 0, done.err);
   BOOST_TEST(sandbox.comment(job) == "JS1:Short");
 }
