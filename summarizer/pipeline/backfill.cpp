@@ -115,10 +115,7 @@ class Backfill {
       // Each further try could wait as long again. After Prometheus's outage, the finished work is still
       // written.
       if (store_failed_) continue;
-      const auto outages = [&] { return std::ranges::count(batch->items, true, &Verdict::outage); };
-      const auto before = outages();
-      if (!plan_.dry_run) carry_out(batch->items, *store);
-      if (outages() > before) store_failed_ = true;
+      if (!plan_.dry_run && !carry_out(batch->items, *store)) store_failed_ = true;
       note_outage(batch->items);
       const std::lock_guard lock(reporting_);
       share_done_ = std::max(share_done_, batch->share_done);

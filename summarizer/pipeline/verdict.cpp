@@ -111,7 +111,7 @@ std::vector<Verdict> judge(std::vector<Run> runs, SampleSource& source, const Po
   return verdicts;
 }
 
-void carry_out(std::span<Verdict> verdicts, JobStore& store) {
+bool carry_out(std::span<Verdict> verdicts, JobStore& store) {
   std::vector<Write> writes;
   std::vector<Verdict*> owners;
   for (Verdict& verdict : verdicts) {
@@ -136,6 +136,7 @@ void carry_out(std::span<Verdict> verdicts, JobStore& store) {
       verdict.new_comment.clear();
     }
   }
+  return !outage;
 }
 
 std::string Verdict::complaint() const {

@@ -100,8 +100,7 @@ BOOST_AUTO_TEST_CASE(a_write_that_stalls_into_the_next_writers_turn_gives_way) {
   // A sequence is not rolled back, so only the first write stalls.
   sandbox.sql(
       "CREATE OR REPLACE SEQUENCE tries; CREATE OR REPLACE TRIGGER slow BEFORE UPDATE ON lab_job_table FOR "
-      "EACH "
-      "ROW SET @slept = SLEEP(IF(NEXTVAL(tries) = 1, 1.5, 0))");
+      "EACH ROW SET @slept = SLEEP(IF(NEXTVAL(tries) = 1, 1.5, 0))");
   write_from_a_node_and_the_controller();
 }
 

@@ -47,8 +47,9 @@ struct Verdict {
 /// Works out what each ended run should hold. It writes nothing, and reports failures in the verdicts.
 [[nodiscard]] std::vector<Verdict> judge(std::vector<Run> runs, SampleSource& source, const Policy& policy,
                                          Instant now);
-/// Writes the new comments, and corrects the verdicts by what happened.
-void carry_out(std::span<Verdict> verdicts, JobStore& store);
+/// Writes the new comments, and corrects the verdicts by what happened. Returns false if the store had an
+/// outage.
+bool carry_out(std::span<Verdict> verdicts, JobStore& store);
 
 class Tally {
  public:
